@@ -1,0 +1,1 @@
+"""Corpora and samplers in, arrays and tf.data out. Knows no network."""

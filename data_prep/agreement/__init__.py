@@ -1,0 +1,1 @@
+"""Parsed English to subject-verb agreement cases."""

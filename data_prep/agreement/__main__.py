@@ -1,0 +1,28 @@
+"""Find a corpus's subject-verb agreement cases, cache them, and print a summary."""
+
+from data_prep.agreement.cases import MAX_WORDS
+from data_prep.agreement.options import add_corpus_flags, open_corpus
+from data_prep.cli import Parser, run_command, show
+
+
+def main() -> None:
+    parser = Parser("data_prep.agreement", __doc__)
+    add_corpus_flags(parser, "corpus")
+    parser.add_out()
+    flags = parser.parse_args()
+    store = open_corpus(flags)
+    summary = {key: value for key, value in store.summary.items() if key not in ("tags", "lengths")}
+    lines = [
+        f"{summary['name']}: {summary['sentences']:,} sentences, {summary['words']:,} words",
+        f"skipped: {summary['skipped_long']:,} sentences over {MAX_WORDS} words, "
+        f"{summary['skipped_bad']:,} malformed",
+        f"cases: {summary['cases']:,}, of which {summary['plural']:,} are plural",
+        f"{'attractors':>10} {'cases':>11}",
+        *(f"{row['attractors']:>10} {row['n']:>11,}" for row in summary["by_attractors"]),
+        f"stored in {store.folder}",
+    ]
+    show("\n".join(lines), {**summary, "store": str(store.folder)}, flags.json)
+
+
+if __name__ == "__main__":
+    run_command(main)

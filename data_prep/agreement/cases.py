@@ -1,0 +1,76 @@
+"""Which subjects and verbs are agreement cases. docs/protocol.md gives the rules in words."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+MAX_WORDS = 50
+
+SINGULAR_VERBS = frozenset({"VBZ", "VHZ", "VVZ"})
+PLURAL_VERBS = frozenset({"VBP", "VHP", "VVP"})
+PRESENT_VERBS = SINGULAR_VERBS | PLURAL_VERBS
+FINITE_VERBS = PRESENT_VERBS | {"VBD", "VHD", "VVD", "MD"}
+SUBJECTS = frozenset({"nsubj", "nsubj:pass", "nsubjpass", "sbj"})
+AUXILIARIES = frozenset({"aux", "aux:pass", "auxpass", "cop"})
+NOUN_IS_PLURAL = {"NN": False, "NNS": True}
+NO_NOUN = -1
+
+
+class Sentence(NamedTuple):
+    """Words and labels in lower case, tags in upper case. Heads count from 1; 0 is the root."""
+
+    words: Sequence[str]
+    tags: Sequence[str]
+    heads: Sequence[int]
+    labels: Sequence[str]
+
+
+class Case(NamedTuple):
+    """Positions count from 0, so `verb` is also the length of the input."""
+
+    subject: int
+    verb: int
+    plural: bool
+    attractors: int
+    nouns_between: int
+    last_noun_plural: int  # or NO_NOUN
+
+
+def find_cases(sentence: Sentence) -> list[Case]:
+    """All of a sentence's cases.
+
+    In "the keys to the cabinet are here", *keys* hangs on *here*, whose leftmost finite word is
+    its copula *are*. That is plural, so the singular *cabinet* is an attractor.
+    """
+    _, tags, heads, labels = sentence
+    if PRESENT_VERBS.isdisjoint(tags):
+        return []
+    verb_of_head: dict[int, int] = {}
+    for position, tag in enumerate(tags):
+        if tag in FINITE_VERBS:
+            verb_of_head.setdefault(position + 1, position)
+            if labels[position] in AUXILIARIES:
+                verb_of_head.setdefault(heads[position], position)
+    subject_of_verb = {}
+    for position, label in enumerate(labels):
+        if label in SUBJECTS and heads[position]:
+            verb = verb_of_head.get(heads[position], -1)
+            if verb > position and tags[verb] in PRESENT_VERBS:
+                subject_of_verb[verb] = position  # a later subject is nearer
+    return [_describe(tags, subject_of_verb[verb], verb) for verb in sorted(subject_of_verb)]
+
+
+def attractor_positions(tags: Sequence[str], subject: int, verb: int) -> list[int]:
+    opposite = "NN" if tags[verb] in PLURAL_VERBS else "NNS"
+    return [position for position in range(subject + 1, verb) if tags[position] == opposite]
+
+
+def _describe(tags: Sequence[str], subject: int, verb: int) -> Case:
+    nouns = (NOUN_IS_PLURAL[tag] for tag in reversed(tags[:verb]) if tag in NOUN_IS_PLURAL)
+    return Case(
+        subject=subject,
+        verb=verb,
+        plural=tags[verb] in PLURAL_VERBS,
+        attractors=len(attractor_positions(tags, subject, verb)),
+        nouns_between=sum(tag in NOUN_IS_PLURAL for tag in tags[subject + 1 : verb]),
+        last_noun_plural=next(nouns, NO_NOUN),
+    )

@@ -1,0 +1,125 @@
+"""From a corpus's files to its cached store."""
+
+import codecs
+import hashlib
+import json
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from tqdm import tqdm
+
+from data_prep.agreement import grammar
+from data_prep.agreement.cases import MAX_WORDS, PRESENT_VERBS, Sentence
+from data_prep.agreement.conllu import Malformed, read_conllu
+from data_prep.agreement.shards import Tally, join_shards, write_shard
+from data_prep.agreement.store import FORMAT_VERSION, Store
+from data_prep.errors import InputError
+from data_prep.files import content_digest, find_files, numbered_lines
+from data_prep.workers import core_count, worker_pool
+
+RULES_VERSION = 1  # raise it when the same files would give other cases
+SUFFIXES = (".conllu", ".conll", ".conllx")
+_BYTES_WORTH_WORKERS = 1_000_000
+
+Source = Callable[[], Iterable[Sentence | None]]
+
+
+def prepare(
+    paths: Sequence[Path],
+    out: Path,
+    *,
+    encoding: str = "utf-8",
+    skip_bad: bool = False,
+    jobs: int | None = None,
+) -> Store:
+    """The store for these files and folders, or for the generated grammar if there are none."""
+    sources: list[Source]
+    if paths:
+        encoding = _codec(encoding)
+        files = find_files(paths, SUFFIXES)
+        by_content = sorted((content_digest(file), file) for file in files)
+        sources = [partial(_read, file, encoding, skip_bad) for _, file in by_content]
+        identity: list[Any] = [[digest for digest, _ in by_content], encoding, skip_bad]
+        name = ", ".join(path.resolve().name for path in paths[:3])
+        name += f" and {len(paths) - 3} more" if len(paths) > 3 else ""
+        if sum(file.stat().st_size for file in files) < _BYTES_WORTH_WORKERS:
+            jobs = 1
+    else:
+        sources = [partial(grammar.sentences, part) for part in range(grammar.PARTS)]
+        identity, name = ["generated", grammar.VERSION], "generated corpus"
+    key = hashlib.sha256(json.dumps([RULES_VERSION, identity]).encode()).hexdigest()[:12]
+    folder = out / "corpora" / key
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(f".{key}.lock")):
+            if not folder.exists():
+                about = {"id": key, "name": name, "generated": not paths}
+                _build(sources, folder, about, min(jobs or core_count(), len(sources)))
+    return Store(folder)
+
+
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise InputError(f"--encoding: {encoding!r} is not a text encoding") from None
+    return codecs.lookup(encoding).name
+
+
+def _read(path: Path, encoding: str, skip_bad: bool) -> Iterator[Sentence | None]:
+    for sentence in read_conllu(numbered_lines(path, encoding)):
+        if not isinstance(sentence, Malformed):
+            yield sentence
+        elif skip_bad:
+            yield None
+        else:
+            hint = "--skip-bad skips such sentences"
+            raise InputError(f"{path}:{sentence.line}: {sentence.problem} ({hint})")
+
+
+def _write_source(source: Source, shard: Path) -> Tally:
+    return write_shard(source(), shard)
+
+
+def _build(sources: list[Source], folder: Path, about: dict[str, Any], jobs: int) -> None:
+    unfinished = folder.with_name(f".partial-{folder.name}")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    unfinished.mkdir()
+    shards = [unfinished / f"shard{index}.npy" for index in range(len(sources))]
+    tally = Tally()
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, unfinished, ignore_errors=True)
+        apply: Any = stack.enter_context(worker_pool(jobs)).map if jobs > 1 else map
+        parts = apply(_write_source, sources, shards)
+        bar = tqdm(parts, f"reading {about['name']}", len(shards), leave=False, delay=0.5)
+        for part in stack.enter_context(bar):
+            tally.add(part)
+        if not tally.totals["cases"]:
+            raise InputError(f"{about['name']}: no agreement case, because {_missing(tally)}")
+        totals = ("sentences", "words", "cases", "plural", "skipped_long", "skipped_bad")
+        summary = {
+            "format_version": FORMAT_VERSION,
+            **about,
+            **{key: tally.totals[key] for key in totals},
+            "by_attractors": [
+                {"attractors": count, "n": n} for count, n in sorted(tally.attractors.items())
+            ],
+            **join_shards(shards, tally, unfinished),
+        }
+        (unfinished / "corpus.json").write_text(json.dumps(summary, indent=1))
+        unfinished.rename(folder)
+
+
+def _missing(tally: Tally) -> str:
+    if not tally.totals["sentences"]:
+        return f"it has no readable sentence of at most {MAX_WORDS} words"
+    if not tally.totals["with_subject"]:
+        return "no word is labelled as a subject (nsubj, nsubj:pass, nsubjpass or SBJ)"
+    if PRESENT_VERBS.isdisjoint(tag for _, tag in tally.pairs):
+        return "no word has a present-tense Penn tag (VBZ or VBP) in the XPOS column"
+    return "no present-tense verb follows its subject"

@@ -1,0 +1,67 @@
+"""A prepared corpus: flat memory-mapped arrays that serve every vocabulary size and share."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from data_prep.agreement.cases import Case
+from data_prep.errors import InputError
+
+FORMAT_VERSION = 1
+CASE_ROW = np.dtype([("sentence", "<u4"), *((field, "i1") for field in Case._fields)])
+ARRAYS: dict[str, np.dtype] = {
+    "word_ids": np.dtype("<u4"),  # per token; ids go by falling count outside the test set
+    "tag_ids": np.dtype("<u2"),  # per token
+    "offsets": np.dtype("<i8"),  # each sentence's first token, then the end
+    "hashes": np.dtype("<u4"),  # per sentence
+    "cases": CASE_ROW,
+    "commonest_tags": np.dtype("<u2"),  # per word
+}
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        try:
+            self.summary: dict[str, Any] = json.loads((folder / "corpus.json").read_bytes())
+            version = self.summary["format_version"]
+            if version <= FORMAT_VERSION:
+                self.word_ids, self.tag_ids = self._array("word_ids"), self._array("tag_ids")
+                self.offsets, self.hashes = self._array("offsets"), self._array("hashes")
+                self.cases = self._array("cases")
+                self.commonest_tags = self._array("commonest_tags")
+        except (OSError, ValueError, KeyError) as error:
+            raise InputError(f"{folder}: damaged ({error}); delete it and run again") from None
+        if version > FORMAT_VERSION:
+            raise InputError(f"{folder}: written by a newer release (format {version}); upgrade")
+        self.id: str = self.summary["id"]
+        self.tags: list[str] = self.summary["tags"]
+
+    def _array(self, name: str) -> np.ndarray:
+        shape = (self.summary["lengths"][name],)
+        return np.asarray(np.memmap(self.folder / f"{name}.bin", ARRAYS[name], "r", shape=shape))
+
+    @cached_property
+    def words(self) -> list[str]:
+        words: list[str] = json.loads((self.folder / "words.json").read_bytes())
+        return words
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What a result must say about its corpus."""
+        return {key: self.summary[key] for key in ("id", "name", "generated", "cases", "words")}
+
+    def case_hashes(self) -> np.ndarray:
+        hashes: np.ndarray = self.hashes[self.cases["sentence"]]
+        return hashes
+
+    def sentence(self, row: int) -> tuple[list[str], list[str]]:
+        """Its words and tags."""
+        span = slice(self.offsets[row], self.offsets[row + 1])
+        return (
+            [self.words[word] for word in self.word_ids[span]],
+            [self.tags[tag] for tag in self.tag_ids[span]],
+        )

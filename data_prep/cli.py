@@ -1,0 +1,56 @@
+"""What all commands share: one-line errors, exit statuses and `--json`."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+from data_prep.errors import InputError, RunError
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str | None) -> None:
+        super().__init__(prog=f"python -m {command}", description=description, allow_abbrev=False)
+        self.add_argument("--json", action="store_true", help="print one JSON object on stdout")
+
+    def add_out(self) -> None:
+        self.add_argument(
+            "--out", type=Path, default=Path("runs"), help="folder for all output (default: runs)"
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see --help)")
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def show(text: str, result: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        note(text)
+    print(json.dumps(result) if as_json else text, flush=True)
+
+
+def run_command(main: Callable[[], None]) -> None:
+    """Exit 2 for bad input, 1 for work that failed, 130 for Ctrl-C."""
+    try:
+        main()
+    except InputError as error:
+        _stop(f"error: {error}", 2)
+    except RunError as error:
+        _stop(f"error: {error}", 1)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _stop(f"error: {place}{error.strerror or error}", 2 if place else 1)
+    except MemoryError:
+        _stop("error: out of memory; try a smaller model or batch", 1)
+    except KeyboardInterrupt:
+        _stop("Interrupted. The same command carries on from what was saved.", 130)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    note(" ".join(message.splitlines()))
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Dyck words: the sampler, its exact statistics, and training windows."""

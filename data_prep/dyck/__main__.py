@@ -1,0 +1,53 @@
+"""Sample Dyck words, and write them one to a line."""
+
+from pathlib import Path
+
+import numpy as np
+
+from data_prep.cli import Parser, run_command, show
+from data_prep.dyck.language import Dyck, parse_probability
+from data_prep.dyck.sampler import STREAMS, sample, word_lengths
+from data_prep.errors import InputError
+from data_prep.files import replacing
+
+
+def main() -> None:
+    parser = Parser("data_prep.dyck", __doc__)
+    parser.add_argument("--n", type=int, default=4, help="bracket types (default: 4)")
+    parser.add_argument("--p", default="6/16", help="probability of opening (default: 6/16)")
+    parser.add_argument("--words", type=int, default=131_072, help="(default: 131072)")
+    parser.add_argument("--data-seed", "--seed", type=int, default=0, help="(default: 0)")
+    parser.add_argument("--stream", choices=STREAMS, default="train", help="(default: train)")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="without it, only the summary")
+    flags = parser.parse_args()
+    language = Dyck(flags.n, parse_probability(flags.p))
+    language.check_size(flags.words, "--words")
+    if flags.data_seed < 0:
+        raise InputError(f"--data-seed must be at least 0, not {flags.data_seed}")
+    if flags.out and flags.out.exists() and not flags.out.is_file():
+        raise InputError(f"--out must name a file, and {flags.out} is not one")
+    symbols = sample(language, flags.words, flags.data_seed, flags.stream)
+    if flags.out:
+        spelled = np.array(["\n", *(name + " " for name in language.symbols[1:])], object)
+        flags.out.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(flags.out) as file:
+            file.write_text("".join(spelled[symbols]).replace(" \n", "\n"))
+    lengths = word_lengths(symbols)
+    result = {
+        "words": len(lengths),
+        "mean_length": float(lengths.mean()),
+        "max_length": int(lengths.max()),
+        "oracle_perplexity": language.oracle_perplexity(lengths),
+        "baseline_perplexity": language.baseline_perplexity,
+    }
+    text = (
+        f"{len(lengths):,} words; the longest has {result['max_length']:,} brackets\n"
+        f"mean length {result['mean_length']:.3f} (Equation 4: {language.mean_length:.3f})\n"
+        f"oracle perplexity {result['oracle_perplexity']:.4f} "
+        f"(Equation 7: {language.baseline_perplexity:.4f})"
+    )
+    show(text, result, flags.json)
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,60 @@
+"""Sampling Dyck words as one stream of symbol ids, with an end symbol after each word."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from data_prep.dyck.language import END, Dyck
+
+STREAMS = ("train", "validation", "test")
+
+
+def sample(language: Dyck, words: int, seed: int, stream: str = "train") -> np.ndarray:
+    """Each seed, stream and language has random numbers of its own. No word is ever cut.
+
+    With p = 1/4, the draws 0.1, 0.6, 0.9, 0.7 give "( [ ] )": the first symbol always opens,
+    0.1 opens again, 0.6 and 0.9 close, and 0.7 finds nothing open and ends the word.
+    """
+    n, p = language.n, language.p
+    random = np.random.default_rng([seed, STREAMS.index(stream), n, p.numerator, p.denominator])
+
+    def draws() -> Iterator[tuple[bool, int]]:
+        while True:
+            opens, kinds = random.random(65_536) < float(p), random.integers(1, n + 1, 65_536)
+            yield from zip(opens.tolist(), kinds.tolist(), strict=True)
+
+    symbols: list[int] = []
+    unclosed: list[int] = []
+    at_start = True
+    for opens, kind in draws():
+        if opens or at_start:
+            symbols.append(kind)
+            unclosed.append(kind)
+            at_start = False
+        elif unclosed:
+            symbols.append(unclosed.pop() + n)
+        else:
+            symbols.append(END)
+            at_start = True
+            words -= 1
+            if words <= 0:
+                break
+    return np.array(symbols, np.int32)
+
+
+def word_ends(symbols: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(symbols == END)
+
+
+def word_lengths(symbols: np.ndarray) -> np.ndarray:
+    return np.diff(word_ends(symbols), prepend=-1) - 1
+
+
+def task_lengths(symbols: np.ndarray, n: int) -> np.ndarray:
+    """From each word's last bracket back to its partner, both included."""
+    opens = (symbols != END) & (symbols <= n)
+    depth = np.cumsum(opens.astype(np.int64) - (symbols > n))
+    outermost = np.flatnonzero(opens & (depth == 1))
+    ends = word_ends(symbols)
+    lengths: np.ndarray = ends - outermost[np.searchsorted(outermost, ends) - 1]
+    return lengths
