@@ -15,20 +15,20 @@ Batch = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Batches:
+    """Padding is on the right up to the batch's longest, or on the left up to the longest allowed."""
+
     store: Store
     vocabulary: Vocabulary
     size: int
+    pad_left: bool = False
 
-    def cases(self, rows: np.ndarray, pad_left: bool = False) -> tf.data.Dataset:
-        """(words before the verb [batch, time], whether it is plural [batch]).
-
-        Padding is on the right up to the batch's longest, or on the left up to 50.
-        """
+    def cases(self, rows: np.ndarray) -> tf.data.Dataset:
+        """(words before the verb [batch, time], whether it is plural [batch])."""
 
         def fetch(batch: np.ndarray) -> Batch:
             cases = self.store.cases[batch]
-            words = self._prefixes(cases["sentence"], cases["verb"], pad_left)
-            return words, cases["plural"].astype(np.int32)
+            words = self._prefixes(cases["sentence"], cases["verb"])
+            return self._align(words, MAX_WORDS), cases["plural"].astype(np.int32)
 
         return self._dataset(rows, fetch, [None])
 
@@ -36,35 +36,44 @@ class Batches:
         """(boundary and words [batch, time], words and boundary [batch, time])."""
 
         def fetch(batch: np.ndarray) -> Batch:
-            lengths = self.store.offsets[batch + 1] - self.store.offsets[batch]
+            lengths = self._lengths(batch)
             words = self._prefixes(batch, lengths)
             targets = np.pad(words, ((0, 0), (0, 1)), constant_values=PADDING)
             targets[np.arange(len(batch)), lengths] = BOUNDARY
-            return _after_boundary(words), targets
+            return self._after_boundary(words), self._align(targets, MAX_WORDS + 1)
 
         return self._dataset(rows, fetch, [None, None])
 
-    def through_verbs(self, rows: np.ndarray) -> tf.data.Dataset:
-        """(boundary and words up to and with a case's verb [batch, time], its position [batch])."""
+    def verb_positions(self, rows: np.ndarray) -> tf.data.Dataset:
+        """(a language model's input [batch, time], the column that predicts each case's verb)."""
 
         def fetch(batch: np.ndarray) -> Batch:
             cases = self.store.cases[batch]
-            words = self._prefixes(cases["sentence"], cases["verb"] + 1)
-            return _after_boundary(words), cases["verb"].astype(np.int32)
+            sentences, verbs = cases["sentence"], cases["verb"].astype(np.int32)
+            # Words after the verb matter only in that they set the amount of left padding.
+            lengths = self._lengths(sentences) if self.pad_left else verbs + 1
+            words = self._after_boundary(self._prefixes(sentences, lengths))
+            return words, verbs + np.argmax(words == BOUNDARY, axis=1).astype(np.int32)
 
         return self._dataset(rows, fetch, [None])
 
-    def _prefixes(
-        self, sentences: np.ndarray, lengths: np.ndarray, pad_left: bool = False
-    ) -> np.ndarray:
-        lengths = lengths[:, None].astype(np.int64)
-        columns = np.arange(MAX_WORDS if pad_left else lengths.max())
-        positions = columns - (MAX_WORDS - lengths if pad_left else np.zeros_like(lengths))
-        real = (positions >= 0) & (positions < lengths)
-        tokens = (self.store.offsets[sentences, None] + positions)[real]
+    def _lengths(self, sentences: np.ndarray) -> np.ndarray:
+        lengths: np.ndarray = self.store.offsets[sentences + 1] - self.store.offsets[sentences]
+        return lengths
+
+    def _prefixes(self, sentences: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        positions = np.arange(lengths.max())
+        real = positions < lengths[:, None]
         words = np.full(real.shape, PADDING, np.int32)
+        tokens = (self.store.offsets[sentences, None] + positions)[real]
         words[real] = self.vocabulary.encode(self.store, tokens)
         return words
+
+    def _after_boundary(self, words: np.ndarray) -> np.ndarray:
+        return self._align(np.pad(words, ((0, 0), (1, 0)), constant_values=BOUNDARY), MAX_WORDS + 1)
+
+    def _align(self, words: np.ndarray, width: int) -> np.ndarray:
+        return padded_on_the_left(words, width) if self.pad_left else words
 
     def _dataset(
         self, rows: np.ndarray, fetch: Callable[[np.ndarray], Batch], target_shape: list[None]
@@ -77,5 +86,8 @@ class Batches:
         return batches.map(tf.autograph.experimental.do_not_convert(load)).prefetch(1)
 
 
-def _after_boundary(words: np.ndarray) -> np.ndarray:
-    return np.pad(words, ((0, 0), (1, 0)), constant_values=BOUNDARY)
+def padded_on_the_left(words: np.ndarray, width: int) -> np.ndarray:
+    real = words != PADDING
+    moved = np.full((len(words), width), PADDING, np.int32)
+    moved[np.arange(width) >= width - real.sum(axis=1, keepdims=True)] = words[real]
+    return moved

@@ -95,10 +95,14 @@ def _build(sources: list[Source], folder: Path, about: dict[str, Any], jobs: int
     with ExitStack() as stack:
         stack.callback(shutil.rmtree, unfinished, ignore_errors=True)
         apply: Any = stack.enter_context(worker_pool(jobs)).map if jobs > 1 else map
-        parts = apply(_write_source, sources, shards)
-        bar = tqdm(parts, f"reading {about['name']}", len(shards), leave=False, delay=0.5)
-        for part in stack.enter_context(bar):
-            tally.add(part)
+        progress = partial(tqdm, desc=f"reading {about['name']}", leave=False, delay=1)
+        if len(sources) == 1:
+            sentences = stack.enter_context(progress(sources[0](), unit=" sentences"))
+            tally = write_shard(sentences, shards[0])
+        else:
+            parts = progress(apply(_write_source, sources, shards), total=len(shards), unit="file")
+            for part in stack.enter_context(parts):
+                tally.add(part)
         if not tally.totals["cases"]:
             raise InputError(f"{about['name']}: no agreement case, because {_missing(tally)}")
         totals = ("sentences", "words", "cases", "plural", "skipped_long", "skipped_bad")

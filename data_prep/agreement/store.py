@@ -11,6 +11,7 @@ from data_prep.agreement.cases import Case
 from data_prep.errors import InputError
 
 FORMAT_VERSION = 1
+DESCRIBED = ("id", "name", "generated", "cases", "sentences", "words")
 CASE_ROW = np.dtype([("sentence", "<u4"), *((field, "i1") for field in Case._fields)])
 ARRAYS: dict[str, np.dtype] = {
     "word_ids": np.dtype("<u4"),  # per token; ids go by falling count outside the test set
@@ -52,7 +53,7 @@ class Store:
     @property
     def description(self) -> dict[str, Any]:
         """What a result must say about its corpus."""
-        return {key: self.summary[key] for key in ("id", "name", "generated", "cases", "words")}
+        return {key: self.summary[key] for key in DESCRIBED}
 
     def case_hashes(self) -> np.ndarray:
         hashes: np.ndarray = self.hashes[self.cases["sentence"]]

@@ -22,7 +22,9 @@ class Vocabulary:
 
     @classmethod
     def most_frequent(cls, store: Store, size: int) -> "Vocabulary":
-        return cls(store.tags, store.words[: min(size, store.summary["distinct_words_outside_test"])])
+        return cls(
+            store.tags, store.words[: min(size, store.summary["distinct_words_outside_test"])]
+        )
 
     @property
     def first_word(self) -> int:

@@ -17,3 +17,15 @@ def windows(stream: np.ndarray, rows: int, length: int) -> tf.data.Dataset:
         return span.reshape(rows, steps, length).swapaxes(0, 1)
 
     return tf.data.Dataset.from_tensor_slices((cut(0), cut(1)))
+
+
+def pieces(stream: np.ndarray, length: int) -> tf.data.Dataset:
+    """The whole stream as one row, for a trainer that updates token by token."""
+
+    def cut(start: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        piece = symbols[None, start : start + length + 1]
+        return piece[:, :-1], piece[:, 1:]
+
+    symbols = tf.constant(stream)
+    starts = tf.data.Dataset.range(0, len(stream) - 1, length)
+    return starts.map(tf.autograph.experimental.do_not_convert(cut))

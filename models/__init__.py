@@ -1,0 +1,1 @@
+"""Functional-API Keras models and their trainers. Knows no corpus and no file layout."""

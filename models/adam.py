@@ -1,0 +1,63 @@
+"""The plain trainer of the agreement models: cross-entropy and Adam, in Keras."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from models.trainer import Step
+
+
+class AdamTrainer:
+    def __init__(self, model: keras.Model, learning_rate: float) -> None:
+        self.model = model
+        self.to_logits = keras.Model(model.input, model.get_layer("logits").output)
+        self.optimizer = keras.optimizers.Adam(learning_rate)
+        self.optimizer.build(model.trainable_weights)
+        # Open shapes give one trace for all batch sizes and lengths.
+        words = tf.TensorSpec(model.input.shape, tf.int32)
+        targets = tf.TensorSpec([None] * (len(model.output.shape) - 1), tf.int32)
+        self._update = tf.function(self._update_eagerly, [words, targets], autograph=False)
+        self._logits = tf.function(lambda batch: self.to_logits(batch), [words], autograph=False)
+
+    def gradients(self, words: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        with tf.GradientTape() as tape:
+            logits = self.to_logits(words, training=True)
+            if len(targets.shape) == 1:
+                plural = tf.cast(targets, tf.float32)
+                losses = tf.nn.sigmoid_cross_entropy_with_logits(plural, logits[:, 0])
+            else:
+                everywhere = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
+                losses = tf.boolean_mask(everywhere, targets != 0)
+            loss = tf.reduce_mean(losses)
+        gradients = tape.gradient(loss, self.model.trainable_weights)
+        return loss, [tf.convert_to_tensor(gradient) for gradient in gradients]
+
+    def _update_eagerly(self, words: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        loss, gradients = self.gradients(words, targets)
+        self.optimizer.apply(gradients, self.model.trainable_weights)
+        return loss, tf.linalg.global_norm(gradients)
+
+    def step(self, words: np.ndarray, targets: np.ndarray) -> Step:
+        loss, norm = self._update(words, targets)
+        predictions = len(targets) if targets.ndim == 1 else int(np.count_nonzero(targets))
+        return Step(float(loss), float(norm), predictions, len(words))
+
+    def logits(self, words: np.ndarray, wanted: np.ndarray | None = None) -> np.ndarray:
+        logits: np.ndarray = self._logits(words).numpy()
+        return logits if wanted is None else logits[wanted]
+
+    def get_weights(self) -> list[np.ndarray]:
+        return list(self.model.get_weights())
+
+    def set_weights(self, weights: list[np.ndarray]) -> None:
+        self.model.set_weights(weights)
+
+    def _variables(self) -> list[keras.Variable]:
+        return [*self.model.variables, *self.optimizer.variables]  # dropout's seeds among them
+
+    def get_state(self) -> list[np.ndarray]:
+        return [variable.numpy() for variable in self._variables()]
+
+    def set_state(self, state: list[np.ndarray]) -> None:
+        for variable, value in zip(self._variables(), state, strict=True):
+            variable.assign(value)

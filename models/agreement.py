@@ -1,0 +1,98 @@
+"""The networks of Bernardy & Lappin (2017). Id 0 is padding.
+
+Each has a layer named "logits" just before its last activation, for a stable loss.
+"""
+
+import warnings
+from typing import Any
+
+import keras
+from keras import layers
+
+# Keras warns that a recurrent layer drops its mask; `_encode` gives each layer its own.
+warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")
+
+CELLS = {"lstm": layers.LSTM, "gru": layers.GRU}
+CONVOLUTIONS = ((20, 7, 1), (15, 5, 2), (10, 5, 4), (5, 3, 6))  # filters, width, dilation
+
+
+def recurrent_classifier(
+    ids: int,
+    cell: str = "lstm",
+    units: int = 150,
+    depth: int = 1,
+    dropout: float = 0.0,
+    embedding: int = 50,
+    original: bool = False,
+) -> keras.Model:
+    """Words [batch, time] to P(the next verb is plural) [batch, 1].
+
+    Pad on the right; for `original`, which reads its padding, on the left to 50.
+    """
+    words = keras.Input((None,), dtype="int32", name="words")
+    output = _encode(words, ids, cell, units, depth, dropout, embedding, original, False)
+    return keras.Model(words, _sigmoid_head(output), name=cell)
+
+
+def cnn_classifier(ids: int, length: int, embedding: int = 50) -> keras.Model:
+    """Words padded on the left [batch, length] to P(the next verb is plural) [batch, 1]."""
+    words = keras.Input((length,), dtype="int32", name="words")
+    x = layers.Embedding(ids, embedding, name="embedding")(words)
+    for filters, width, dilation in CONVOLUTIONS:
+        x = layers.Conv1D(
+            filters, width, dilation_rate=dilation, padding="same", activation="relu"
+        )(x)
+    x = layers.Dropout(0.5)(layers.Flatten()(x))
+    return keras.Model(words, _sigmoid_head(x), name="cnn")
+
+
+def language_model(
+    ids: int,
+    units: int = 1200,
+    depth: int = 2,
+    dropout: float = 0.5,
+    embedding: int = 50,
+    original: bool = False,
+) -> keras.Model:
+    """Words [batch, time] to the distribution of each next word [batch, time, ids]."""
+    words = keras.Input((None,), dtype="int32", name="words")
+    outputs = _encode(words, ids, "lstm", units, depth, dropout, embedding, original, True)
+    logits = layers.Dense(ids, name="logits")(outputs)
+    return keras.Model(words, layers.Activation("softmax")(logits), name="language_model")
+
+
+def _encode(
+    words: Any,
+    ids: int,
+    cell: str,
+    units: int,
+    depth: int,
+    dropout: float,
+    embedding: int,
+    original: bool,
+    every_position: bool,
+) -> Any:
+    x = layers.Embedding(ids, embedding, name="embedding")(words)  # [batch, time, embedding]
+    mask = None if original else keras.ops.not_equal(words, 0)
+    for level in range(1, depth + 1):
+        x = CELLS[cell](
+            units,
+            dropout=dropout,
+            recurrent_dropout=dropout,
+            return_sequences=every_position or level < depth,
+            name=f"{cell}_{level}",
+            **(_keras_1_cell(cell) if original else {}),
+        )(x, mask=mask)
+    return x
+
+
+def _keras_1_cell(cell: str) -> dict[str, Any]:
+    # Keras 3's hard_sigmoid has another slope. Stock layers load anywhere; a function would not.
+    hard_sigmoid = keras.Sequential([layers.Rescaling(0.2, 0.5), layers.ReLU(max_value=1.0)])
+    return {"recurrent_activation": hard_sigmoid} | (
+        {"reset_after": False} if cell == "gru" else {}
+    )
+
+
+def _sigmoid_head(features: Any) -> Any:
+    return layers.Activation("sigmoid", name="plural")(layers.Dense(1, name="logits")(features))

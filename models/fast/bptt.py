@@ -1,0 +1,76 @@
+"""The fast twin of `models.bptt`."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import keras
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from models.fast.network import Network, Pass, State
+from models.fast.packing import Packing
+from models.fast.rows import scatter_add, softmax_loss
+from models.fast.stream import read_stream
+from models.trainer import Step, WeightsAreState
+
+_WINDOWS_A_FETCH = 256  # a call into tf.data costs as much as a small step
+_READ_LENGTH = 16
+
+
+@cache
+def _rectangle(rows: int, length: int) -> Packing:
+    return Packing(np.full(rows, length), from_zero=False)
+
+
+class FastBpttTrainer(WeightsAreState):
+    def __init__(self, model: keras.Model, clip: float) -> None:
+        self.network, self.clip = Network(model), clip
+        self.get_weights, self.set_weights = self.network.get_weights, self.network.set_weights
+        self.library = ThreadpoolController()
+
+    def _one_thread(self) -> Any:
+        """Waking a second thread takes longer than a small model's products."""
+        return self.library.limit(limits=None if self.network.is_large else 1, user_api="blas")
+
+    def gradients(
+        self, inputs: np.ndarray, targets: np.ndarray, state: State | None
+    ) -> tuple[float, list[np.ndarray], float, State]:
+        """The cost, its gradients, their norm, and the state for the next window."""
+        ids = inputs.T.ravel()
+        run = Pass(self.network, _rectangle(*inputs.shape), ids, state=state)
+        logits = self.network.logits(run.hidden)
+        cost = softmax_loss(logits, targets.T.ravel(), 1 / len(inputs)) / len(inputs)
+        d_embedded, gradients = run.backward(logits)
+        square = sum(float(np.vdot(gradient, gradient)) for gradient in gradients)
+        if d_embedded is not None:
+            square += float(np.vdot(d_embedded, d_embedded))  # before rows of one id are added
+            gradients.insert(0, np.zeros_like(self.network.embedding))
+            scatter_add(d_embedded, gradients[0], ids)
+        return cost, gradients, math.sqrt(square), run.final_state()
+
+    def epoch(self, windows: Any, rate: float) -> Iterator[Step]:
+        state = None
+        trained = self.network.weights[0 if self.network.learns_embedding else 1 :]
+        with self._one_thread(), np.errstate(all="ignore"):  # divergence shows in the loss
+            for fetched in windows.batch(_WINDOWS_A_FETCH).as_numpy_iterator():
+                for inputs, targets in zip(*fetched, strict=True):
+                    cost, gradients, norm, state = self.gradients(inputs, targets, state)
+                    scale = rate * self.clip / max(norm, self.clip)
+                    for weight, gradient in zip(trained, gradients, strict=True):
+                        weight -= scale * gradient
+                    self.network.refresh()
+                    yield Step(cost / inputs.shape[1], norm, inputs.size, inputs.size)
+
+    def read(self, inputs: np.ndarray) -> np.ndarray:
+        with self._one_thread(), np.errstate(all="ignore"):
+            if len(inputs) == 1:
+                return read_stream(self.network, inputs[0])[None]
+            state, pieces = None, []
+            for start in range(0, inputs.shape[1], _READ_LENGTH):
+                window = inputs[:, start : start + _READ_LENGTH]
+                run = Pass(self.network, _rectangle(*window.shape), window.T.ravel(), state=state)
+                state = run.final_state()
+                pieces.append(self.network.logits(run.hidden).reshape(*window.T.shape, -1))
+            return np.concatenate(pieces).swapaxes(0, 1)

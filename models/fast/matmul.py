@@ -1,0 +1,82 @@
+"""A matrix product for the small operands of one recurrent step.
+
+A library call spends as long on dispatch and repacking as on such a product. This one holds a
+tile of six rows in registers and reads both operands where they lie.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+
+from models.fast.simd import LANES, REGISTERS, loader, matrix_kernel, store
+
+WIDE = LANES * REGISTERS // 8  # six rows of this fill three quarters of the registers
+DEPTH = 160  # this many rows of a panel stay in the nearest caches
+LONG = LANES * 8  # enough independent sums to hide the latency of one
+
+
+def _panel_product(width: int) -> Any:
+    load = loader(width)
+
+    @njit(error_model="numpy")
+    def panel(a: Any, b: Any, out: Any, column: int, start: int, stop: int, add: bool) -> None:
+        left = b.shape[1] - column
+        kept = left if add else 0  # loading no lanes gives zeros
+        tiled = a.shape[0] - a.shape[0] % 6
+        for i in range(0, tiled, 6):
+            c0, c1 = load(out, i, column, kept), load(out, i + 1, column, kept)
+            c2, c3 = load(out, i + 2, column, kept), load(out, i + 3, column, kept)
+            c4, c5 = load(out, i + 4, column, kept), load(out, i + 5, column, kept)
+            r0, r1, r2, r3, r4, r5 = a[i], a[i + 1], a[i + 2], a[i + 3], a[i + 4], a[i + 5]
+            for k in range(np.uintp(start), np.uintp(stop)):
+                row = load(b, k, column, left)
+                c0, c1, c2 = c0 + row * r0[k], c1 + row * r1[k], c2 + row * r2[k]
+                c3, c4, c5 = c3 + row * r3[k], c4 + row * r4[k], c5 + row * r5[k]
+            store(out, i, column, left, c0)
+            store(out, i + 1, column, left, c1)
+            store(out, i + 2, column, left, c2)
+            store(out, i + 3, column, left, c3)
+            store(out, i + 4, column, left, c4)
+            store(out, i + 5, column, left, c5)
+        for i in range(tiled, a.shape[0]):
+            c0 = load(out, i, column, kept)
+            for k in range(np.uintp(start), np.uintp(stop)):
+                c0 = c0 + load(b, k, column, left) * a[i, k]
+            store(out, i, column, left, c0)
+
+    return panel
+
+
+_wide_panel, _half_panel, _narrow_panel = map(_panel_product, (WIDE, WIDE // 2, LANES))
+
+
+@matrix_kernel(3, types.boolean)
+def matmul(a: Any, b: Any, out: Any, add: bool) -> None:
+    """out = a @ b, or out += a @ b. Only `a` may be a transposed view."""
+    for start in range(0, max(a.shape[1], 1), DEPTH):
+        stop = min(start + DEPTH, a.shape[1])
+        adding = add or start > 0
+        for column in range(0, b.shape[1], WIDE):
+            left = b.shape[1] - column
+            if left > WIDE // 2:
+                _wide_panel(a, b, out, column, start, stop, adding)
+            elif left > LANES:
+                _half_panel(a, b, out, column, start, stop, adding)
+            else:
+                _narrow_panel(a, b, out, column, start, stop, adding)
+
+
+_load_long = loader(LONG)
+
+
+@matrix_kernel(3, types.intp, types.intp)
+def add_row_product(a: Any, b: Any, out: Any, row: int, out_row: int) -> None:
+    """out[out_row] += a[row] @ b, for a network that reads one stream."""
+    values = a[row]
+    for column in range(0, b.shape[1], LONG):
+        left = b.shape[1] - column
+        total = _load_long(out, out_row, column, left)
+        for k in range(np.uintp(len(values))):
+            total = total + _load_long(b, k, column, left) * values[k]
+        store(out, out_row, column, left, total)

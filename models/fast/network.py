@@ -1,0 +1,159 @@
+"""A Keras model of an embedding, recurrent layers and a dense layer, run on packed tokens."""
+
+import threading
+from collections import defaultdict
+from dataclasses import dataclass
+
+import keras
+import numpy as np
+
+from models.fast import products
+from models.fast.packing import Packing
+from models.fast.products import aligned_copy, project, project_back, weight_gradient
+from models.fast.recurrence import Operands, Recurrence, Workspace, recurrence_of
+from models.fast.rows import column_sums, gather, scatter_add
+
+Masks = list[tuple[np.ndarray, np.ndarray]]  # each layer's input and recurrent dropout masks
+State = list[list[np.ndarray]]
+_TABLE_ROWS = 512  # up to here, projecting every id once is cheaper than projecting every token
+
+
+@dataclass
+class Layer:
+    recurrence: type[Recurrence]
+    dropout: float
+    kernel: np.ndarray
+    recurrent: np.ndarray
+    bias: np.ndarray | None = None
+
+
+class _Workspaces(threading.local):
+    def __init__(self) -> None:
+        self.of_level: dict[int, Workspace] = defaultdict(Workspace)
+
+
+class Network:
+    """The model's weights as matrices. Whoever changes them calls `refresh`."""
+
+    def __init__(self, model: keras.Model, bfloat16: bool = False) -> None:
+        self.shapes = [tuple(weight.shape) for weight in model.weights]
+        self.weights = [aligned_copy(weight) for weight in model.get_weights()]
+        remaining = iter(self.weights)
+        self.embedding, self.learns_embedding = next(remaining), model.weights[0].trainable
+        self.layers = [
+            Layer(recurrence_of(layer), layer.dropout, *(next(remaining) for _ in layer.weights))
+            for layer in model.layers
+            if isinstance(layer, keras.layers.RNN)
+        ]
+        self.output, self.output_bias = next(remaining), next(remaining, None)
+        self.is_large = len(self.output) > products.LARGE_UNITS
+        self.products = products.LARGE if self.is_large else products.SMALL
+        if bfloat16:
+            self.products = products.BFLOAT16
+        self.workspaces = _Workspaces()
+        self.refresh()
+
+    def get_weights(self) -> list[np.ndarray]:
+        return [w.reshape(shape).copy() for w, shape in zip(self.weights, self.shapes, strict=True)]
+
+    def set_weights(self, weights: list[np.ndarray]) -> None:
+        for ours, theirs in zip(self.weights, weights, strict=True):
+            ours[:] = theirs
+        self.refresh()
+
+    def refresh(self) -> None:
+        operand = self.products.operand
+        self.operands = [
+            Operands(
+                operand(layer.recurrent),
+                operand(layer.recurrent.T),
+                None if layer.bias is None else layer.bias[1:],
+            )
+            for layer in self.layers
+        ]
+        self.table = self.projected_ids() if len(self.embedding) <= _TABLE_ROWS else None
+
+    def projected_ids(self) -> np.ndarray:
+        """What each id adds to the first layer's gates."""
+        first = self.layers[0]
+        table: np.ndarray = self.embedding @ first.kernel
+        return table if first.bias is None else table + first.bias[0]
+
+    def logits(self, hidden: np.ndarray) -> np.ndarray:
+        logits: np.ndarray = hidden @ self.output
+        if self.output_bias is not None:
+            logits += self.output_bias
+        return logits
+
+
+class Pass:
+    """One pass over some sequences. Its arrays last until the same thread's next pass."""
+
+    def __init__(
+        self,
+        network: Network,
+        packing: Packing,
+        ids: np.ndarray,
+        masks: Masks | None = None,
+        state: State | None = None,
+    ) -> None:
+        self.network, self.ids = network, ids
+        self.uses_table = network.table is not None and masks is None
+        self.levels: list[tuple[np.ndarray | None, np.ndarray | None, Recurrence]] = []
+        x = None if self.uses_table else network.embedding[ids]
+        for level, layer in enumerate(network.layers):
+            input_masks, state_masks = masks[level] if masks else (None, None)
+            if input_masks is not None:
+                input_masks = input_masks[:, packing.rows]
+            space = network.workspaces.of_level[level]
+            run = layer.recurrence(
+                network.operands[level], network.products, packing, space, state_masks
+            )
+            if x is None:
+                gather(network.table, run.z, ids)
+            else:
+                project(network.products.bulk, x, input_masks, layer.kernel, run.z, False)
+                if layer.bias is not None:
+                    run.z += layer.bias[0]
+            self.levels.append((x, input_masks, run))
+            x = self.hidden = run.forward(state[level] if state else None)
+
+    def final_state(self) -> State:
+        return [run.final_state() for _, _, run in self.levels]
+
+    def backward(
+        self, d_logits: np.ndarray, tokens: np.ndarray | None = None
+    ) -> tuple[np.ndarray | None, list[np.ndarray]]:
+        """From the gradient of these tokens' logits, or of all.
+
+        Returns the embedding's gradient, a row for each token, and the other weights' gradients.
+        """
+        network, multiply = self.network, self.network.products.bulk
+        d_hidden = self.levels[-1][2].d_outputs
+        if tokens is None:
+            np.matmul(d_logits, network.output.T, out=d_hidden)
+        else:
+            d_hidden[:] = 0
+            d_hidden[tokens] = d_logits @ network.output.T
+        gradients = [(self.hidden if tokens is None else self.hidden[tokens]).T @ d_logits]
+        if network.output_bias is not None:
+            gradients.append(column_sums(d_logits))
+        dx = None
+        for level in reversed(range(len(self.levels))):
+            layer, (x, masks, run) = network.layers[level], self.levels[level]
+            d_recurrent = run.backward()
+            if x is None:
+                d_table = np.zeros_like(network.table)
+                scatter_add(run.z, d_table, self.ids)
+                d_kernel = network.embedding.T @ d_table
+            else:
+                d_kernel = weight_gradient(multiply, x, masks, run.z)
+            d_bias = [] if layer.bias is None else [run.bias_gradient()]
+            gradients[:0] = [d_kernel, d_recurrent, *d_bias]
+            if level:
+                d_below = self.levels[level - 1][2].d_outputs
+                project_back(multiply, run.z, masks, layer.kernel.T, d_below, False)
+            elif network.learns_embedding:
+                dx = np.empty((len(self.ids), len(layer.kernel)), np.float32)
+                project_back(multiply, run.z, masks, layer.kernel.T, dx, False)
+        return dx, gradients

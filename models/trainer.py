@@ -1,0 +1,55 @@
+"""What the plain and the fast trainers have in common."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+
+class Step(NamedTuple):
+    """One update, measured before it was applied."""
+
+    loss: float  # mean nats a prediction
+    gradient_norm: float
+    predictions: int
+    examples: int  # cases, sentences or tokens: the unit of the training rate
+
+
+class Trainer(Protocol):
+    def get_weights(self) -> list[np.ndarray]:
+        """A copy, in the order of the Keras model's `get_weights`."""
+
+    def set_weights(self, weights: list[np.ndarray]) -> None: ...
+
+    def get_state(self) -> list[np.ndarray]:
+        """All that the next step depends on: weights, optimiser and random state."""
+
+    def set_state(self, state: list[np.ndarray]) -> None: ...
+
+
+class AgreementTrainer(Trainer, Protocol):
+    def step(self, words: np.ndarray, targets: np.ndarray) -> Step: ...
+
+    def logits(self, words: np.ndarray, wanted: np.ndarray | None = None) -> np.ndarray:
+        """[batch, 1] for a classifier. For a language model, a row for each wanted position."""
+
+
+class StreamTrainer(Trainer, Protocol):
+    def epoch(self, windows: Any, rate: float) -> Iterator[Step]:
+        """Train on a tf.data set of (inputs, targets) windows, from the starting state."""
+
+    def read(self, inputs: np.ndarray) -> np.ndarray:
+        """The logits [rows, time, symbols] after each input, from the starting state."""
+
+
+class WeightsAreState:
+    """For plain SGD, which remembers nothing else between epochs."""
+
+    get_weights: Any
+    set_weights: Any
+
+    def get_state(self) -> list[np.ndarray]:
+        return list(self.get_weights())
+
+    def set_state(self, state: list[np.ndarray]) -> None:
+        self.set_weights(state)

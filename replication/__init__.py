@@ -1,0 +1,1 @@
+"""Settings, runs, experiments, scores, claims, figures, the report and the commands."""

@@ -1,0 +1,1 @@
+"""Bernardy & Lappin (2017): predicting a verb's number across attractors."""

@@ -1,0 +1,71 @@
+"""What the classifiers and the language model share: data, Adam and early stopping."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from data_prep.agreement.pipelines import Batches
+from data_prep.agreement.vocabulary import Vocabulary
+from models.choice import agreement_trainer
+from models.trainer import AgreementTrainer, Step
+from replication.agreement.settings import AgreementSettings
+from replication.runs import Job, store_of
+from replication.training import Course, History, start_fresh, validation_losses
+
+
+class AgreementCourse(Course):
+    trainer: AgreementTrainer
+
+    def __init__(self, settings: AgreementSettings, job: Job) -> None:
+        self.settings: Any = settings
+        self.store = store_of(settings.corpus, job.out)
+        self.vocabulary = Vocabulary.most_frequent(self.store, settings.vocab)
+        self.cases = settings.split_cases(self.store)
+        self.batches = Batches(self.store, self.vocabulary, settings.batch_size, settings.pads_left)
+        self.train_rows = self.choose_training_rows()
+        self.steps_an_epoch = -(-len(self.train_rows) // settings.batch_size)
+        start_fresh(settings.seed)
+        self.model = self.build()
+        self.trainer = agreement_trainer(
+            self.model,
+            settings.learning_rate,
+            plain=settings.is_plain,
+            seed=settings.seed,
+            threads=job.threads,
+            bfloat16=settings.bfloat16,
+        )
+
+    @abstractmethod
+    def build(self) -> keras.Model: ...
+
+    @abstractmethod
+    def choose_training_rows(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def examples(self, rows: np.ndarray) -> tf.data.Dataset: ...
+
+    def learning_rate(self, history: History) -> float:
+        return float(self.settings.learning_rate)
+
+    def steps(self, history: History) -> Iterator[Step]:
+        order = np.random.default_rng([self.settings.seed, 1, len(history)])
+        for words, targets in self.examples(order.permutation(self.train_rows)).as_numpy_iterator():
+            yield self.trainer.step(words, targets)
+
+    def keeps(self, history: History) -> bool:
+        return epochs_since_best(history) == 0
+
+    def is_finished(self, history: History) -> bool:
+        out_of_patience = epochs_since_best(history) >= self.settings.patience
+        return bool(out_of_patience or len(history) >= self.settings.max_epochs)
+
+    def sizes(self) -> dict[str, int]:
+        return {"training_examples": len(self.train_rows), "vocabulary": len(self.vocabulary.words)}
+
+
+def epochs_since_best(history: History) -> int:
+    return len(history) - 1 - int(np.argmin(validation_losses(history)))

@@ -1,0 +1,102 @@
+"""Training a language model on whole sentences, and testing it on agreement."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+
+import keras
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+from scipy.special import logsumexp
+
+from data_prep.agreement.pipelines import Batches
+from data_prep.agreement.splits import Split, split
+from data_prep.agreement.vocabulary import PADDING
+from models.agreement import language_model
+from replication.agreement import scores
+from replication.agreement.course import AgreementCourse
+from replication.agreement.methods import Judge
+from replication.agreement.settings import METHODS, LanguageModelSettings
+from replication.intervals import proportion
+from replication.runs import VOCABULARY, Job, Outcome
+from replication.training import complete
+
+_IDS_TIMES_SENTENCES = 2**21  # bounds the logits that scoring holds at once
+_PAIRS = {"two_tags": 0, "word_against_tag": 1, "two_words": 2}
+
+
+class LanguageModelCourse(AgreementCourse):
+    @cached_property
+    def sentences(self) -> Split:
+        s = self.settings
+        return split(self.store.hashes, s.train_share, s.max_train, s.max_test)
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.store, self.vocabulary, self.sentences.train)
+
+    @cached_property
+    def scoring_batches(self) -> Batches:
+        size = min(self.batches.size, max(_IDS_TIMES_SENTENCES // len(self.vocabulary), 1))
+        return replace(self.batches, size=size)
+
+    def build(self) -> keras.Model:
+        s, ids = self.settings, len(self.vocabulary)
+        return language_model(ids, s.units, s.layers, s.dropout, s.embedding, s.original)
+
+    def choose_training_rows(self) -> np.ndarray:
+        return self.sentences.train
+
+    def examples(self, rows: np.ndarray) -> tf.data.Dataset:
+        return self.batches.sentences(rows)
+
+    def loss(self, sentences: np.ndarray) -> float:
+        """Mean nats for each word and each sentence's end."""
+        nats, predicted = 0.0, 0
+        for words, targets in self.scoring_batches.sentences(sentences).as_numpy_iterator():
+            real = targets != PADDING
+            logits = self.trainer.logits(words, real)
+            chosen = logits[np.arange(len(logits)), targets[real]]
+            nats += float(np.sum(logsumexp(logits, axis=1) - chosen, dtype=float))
+            predicted += len(logits)
+        return nats / predicted
+
+    def judge_cases(self, rows: np.ndarray) -> pd.DataFrame:
+        parts, done = [], 0
+        for words, columns in self.scoring_batches.verb_positions(rows).as_numpy_iterator():
+            offsets = np.arange(words.shape[1]) - columns[:, None]
+            logits = self.trainer.logits(words, (offsets == 0) | (offsets == 1))
+            cases = self.store.cases[rows[done : done + len(words)]]
+            parts.append(pd.DataFrame(self.judge.judge(cases, logits[0::2], logits[1::2])))
+            done += len(words)
+        return pd.concat(parts, ignore_index=True)
+
+    def validate(self) -> dict[str, float]:
+        correct = self.judge_cases(self.cases.validation)["verb_targeted"].to_numpy()
+        attractors = self.store.cases["attractors"][self.cases.validation]
+        loss = self.loss(self.sentences.validation)
+        return {"validation/loss": loss} | scores.validation_accuracy(correct, attractors)
+
+    def test(self) -> tuple[Outcome, dict[str, float]]:
+        predictions = scores.describe_cases(self.store, self.cases)
+        predictions = predictions.join(self.judge_cases(self.cases.test))
+        methods = {method: scores.score(predictions, method) for method in METHODS}
+        targeted = methods["verb_targeted"]
+        targeted["unscorable"] = int(predictions["same_ids"].sum())
+        targeted["by_pair"] = {
+            name: proportion(predictions["verb_targeted"][chosen])
+            for name, words in _PAIRS.items()
+            if (chosen := predictions["words_in_pair"] == words).any()
+        }
+        perplexity = math.exp(self.loss(self.sentences.test))
+        outcome = Outcome(
+            {"perplexity": perplexity} | methods | self.sizes(),
+            predictions,
+            documents={VOCABULARY: self.vocabulary.describe(self.store)},
+        )
+        return outcome, {"test/accuracy": targeted["accuracy"], "test/perplexity": perplexity}
+
+
+def execute(settings: LanguageModelSettings, job: Job) -> Outcome:
+    return complete(LanguageModelCourse(settings, job), settings, job)

@@ -1,0 +1,1 @@
+"""Skachkova et al. (2018): closing brackets."""

@@ -1,0 +1,140 @@
+"""A run is a value: frozen settings, whose hash names its folder and whose fields are its flags."""
+
+import hashlib
+import json
+import re
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from fractions import Fraction
+from typing import Any, ClassVar, Self
+
+from data_prep.errors import InputError
+
+RESULTS_VERSION = 1  # raise it whenever the same settings would compute something else
+
+
+def setting(
+    default: Any,
+    about: str,
+    *,
+    within: tuple[float, float] | None = None,
+    choices: Sequence[str] | None = None,
+    parse: Callable[[str], Any] | None = None,
+) -> Any:
+    """A field with a flag. Never change a default: hashes leave out the fields that have it."""
+    details = {"about": about, "within": within, "choices": choices, "parse": parse}
+    return field(default=default, metadata=details)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def count(text: str) -> int:
+    """From 10000, 10,000 or 10k."""
+    match = re.fullmatch(r"(\d{1,3}(?:[,_]\d{3}){1,4}|\d{1,12})([km]?)", text.strip().lower())
+    if not match:
+        raise InputError(f"expected a whole number such as 100, 10k or 100k, not {text!r}")
+    return int(match[1].replace(",", "")) * {"": 1, "k": 1_000, "m": 1_000_000}[match[2]]
+
+
+def short_count(number: int) -> str:
+    return f"{number // 1000}k" if number >= 1000 and number % 1000 == 0 else str(number)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    kind: ClassVar[str]
+    module: ClassVar[str]  # has `execute`; imported late, because it loads TensorFlow
+
+    seed: int = setting(0, "governs weights, order and dropout", within=(0, 2**31 - 1))
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            value, within = getattr(self, spec.name), spec.metadata.get("within")
+            choices = spec.metadata.get("choices")
+            if isinstance(value, str) and not isinstance(spec.default, str):
+                value = self._set(spec.name, _parse(spec, value))
+            if isinstance(spec.default, float):
+                value = self._set(spec.name, float(value))  # 0 and 0.0 must hash alike
+            if within and not within[0] <= value <= within[1]:
+                low, high = within
+                raise InputError(f"{flag(spec.name)} must be from {low:,} to {high:,}, not {value}")
+            if choices and value != spec.default:
+                value = self._set(spec.name, value.lower())
+                if value not in choices:
+                    names = ", ".join(choices)
+                    raise InputError(f"{flag(spec.name)} must be one of {names}, not {value!r}")
+
+    def _set(self, name: str, value: Any) -> Any:
+        object.__setattr__(self, name, value)
+        return value
+
+    def _refuse(self, names: Sequence[str], reason: str) -> None:
+        for name in names:
+            if name in self.changed():
+                raise InputError(f"{flag(name)} does not apply to {reason}")
+
+    def as_json(self) -> dict[str, Any]:
+        values = {spec.name: getattr(self, spec.name) for spec in fields(self)}
+        return {name: str(v) if isinstance(v, Fraction) else v for name, v in values.items()}
+
+    def changed(self) -> dict[str, Any]:
+        values = self.as_json()
+        return {s.name: values[s.name] for s in fields(self) if getattr(self, s.name) != s.default}
+
+    @property
+    def hash(self) -> str:
+        canonical = json.dumps([RESULTS_VERSION, self.kind, self.changed()], sort_keys=True)
+        return hashlib.sha256(canonical.encode()).hexdigest()[:12]
+
+    def headline(self) -> dict[str, Any]:
+        """The settings that a folder's name shows even at their defaults."""
+        return {}
+
+    @property
+    def name(self) -> str:
+        shown = self.headline()
+        shown |= {key: v for key, v in self.changed().items() if key not in (*shown, "corpus")}
+        words = [
+            key if value is True else value if key in ("model", "trainer") else f"{key}{value}"
+            for key, value in shown.items()
+        ]
+        readable = re.sub(r"[^\w.-]", "_", "-".join(words), flags=re.ASCII)[:70]
+        return f"{readable}-{self.hash}"
+
+    def cost(self, corpus: dict[str, Any]) -> float:
+        """A rough count of core-seconds, to order a sweep and estimate its time."""
+        raise NotImplementedError
+
+    @classmethod
+    def add_flags(cls, parser: ArgumentParser) -> None:
+        for spec in sorted(fields(cls), key=lambda spec: spec.name == "seed"):
+            if not spec.metadata:
+                continue
+            about, choices = spec.metadata["about"].replace("%", "%%"), spec.metadata["choices"]
+            options: dict[str, Any] = {"action": "store_true"}
+            if not isinstance(spec.default, bool):
+                about += f" (default: {spec.default})" if spec.default != "" else ""
+                options = {"metavar": "|".join(choices) if choices else "X"}
+            parser.add_argument(flag(spec.name), default=SUPPRESS, help=about, **options)
+
+    @classmethod
+    def from_flags(cls, flags: Namespace) -> Self:
+        names = {spec.name for spec in fields(cls) if spec.metadata}
+        return cls(**{name: value for name, value in vars(flags).items() if name in names})
+
+
+def _parse(spec: Any, text: str) -> Any:
+    parse = spec.metadata["parse"] or type(spec.default)
+    try:
+        return parse(text)
+    except InputError as error:
+        message = str(error)
+        raise InputError(
+            message if message[:2] == "--" else f"{flag(spec.name)}: {error}"
+        ) from None
+    except (ValueError, OverflowError):
+        wanted = "a whole number" if parse is int else "a number"
+        raise InputError(f"{flag(spec.name)} must be {wanted}, not {text!r}") from None

@@ -1,0 +1,165 @@
+"""Each fast trainer against its plain twin."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from data_prep.dyck.windows import pieces, windows
+from models import agreement, dyck
+from models.adam import AdamTrainer
+from models.bptt import BpttTrainer
+from models.fast import adam, cells, products
+from models.fast.adam import FastAdamTrainer
+from models.fast.bptt import FastBpttTrainer
+from models.fast.matmul import add_row_product, matmul
+from models.fast.rnnlm import FastRnnlmTrainer
+from models.rnnlm import RnnlmTrainer
+
+
+@pytest.fixture(autouse=True)
+def several_groups_a_batch(monkeypatch):
+    monkeypatch.setattr(adam, "SMALL_GROUP", 40)
+    monkeypatch.setattr(adam, "LARGE_GROUP", 40)
+
+
+def assert_all_close(ours, theirs, atol=2e-6):
+    for our, their in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(np.reshape(our, np.shape(their)), their, rtol=1e-4, atol=atol)
+
+
+def shaken(model, scale=0.3):
+    """Zero biases and tiny embeddings would hide mistakes."""
+    random = np.random.default_rng(0)
+    for weight in model.trainable_weights:
+        weight.assign(random.normal(0, scale, weight.shape))
+    return model
+
+
+def build(kind, ids, **options):
+    if kind == "lm":
+        return shaken(agreement.language_model(ids, units=19, embedding=7, **options))
+    return shaken(agreement.recurrent_classifier(ids, kind, units=19, embedding=7, **options))
+
+
+def batch(kind, ids, seed=0, rows=23, longest=11):
+    random = np.random.default_rng(seed)
+    real = np.arange(longest) < random.integers(1, longest + 1, (rows, 1))
+    words, following = (random.integers(1, ids, (2, rows, longest)) * real).astype("int32")
+    return words, following if kind == "lm" else random.integers(0, 2, rows, "int32")
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize(("ids", "dropout"), [(30, 0.0), (600, 0.0), (30, 0.3)])
+@pytest.mark.parametrize("kind", ["lstm", "gru", "lm"])
+def test_agreement_loss_and_gradients(kind, ids, dropout, large, monkeypatch):
+    if large:
+        monkeypatch.setattr(products, "LARGE_UNITS", 0)
+    model = build(kind, ids, depth=2, dropout=dropout)
+    words, targets = batch(kind, ids)
+    fast = FastAdamTrainer(model, 0.001, seed=0)
+    if dropout:
+        recurrent = [layer for layer in model.layers if isinstance(layer, keras.layers.RNN)]
+        for layer, (inputs, state) in zip(recurrent, fast.draw_masks(len(words)), strict=True):
+            monkeypatch.setattr(layer.cell, "get_dropout_mask", lambda _, m=inputs: list(m))
+            monkeypatch.setattr(
+                layer.cell, "get_recurrent_dropout_mask", lambda _, m=state: list(m)
+            )
+    loss, gradients = AdamTrainer(model, 0.001).gradients(tf.constant(words), tf.constant(targets))
+    assert fast.add_gradients(words, targets)[0] == pytest.approx(float(loss), rel=1e-5)
+    assert_all_close(fast.sums, gradients)
+
+
+@pytest.mark.parametrize("kind", ["lstm", "gru", "lm"])
+def test_agreement_updates_and_logits(kind):
+    model = build(kind, 600, depth=1, dropout=0.0)
+    fast, plain = FastAdamTrainer(model, 0.01, seed=0), AdamTrainer(model, 0.01)
+    for seed, rows, longest in [(0, 23, 11), (1, 1, 5), (2, 9, 1), (3, 30, 7)]:
+        words, targets = batch(kind, 600, seed, rows, longest)
+        assert fast.step(words, targets) == pytest.approx(plain.step(words, targets), rel=1e-4)
+    assert_all_close(fast.get_weights(), plain.get_weights(), atol=5e-5)
+    wanted = words % 3 == 1 if kind == "lm" else None
+    assert_all_close([fast.logits(words, wanted)], [plain.logits(words, wanted)], atol=1e-4)
+
+
+def test_dropout_masks_keep_the_mean_and_change_each_step():
+    fast = FastAdamTrainer(build("lstm", 30, dropout=0.2), 0.001, seed=0)
+    first = fast.draw_masks(500)[0][1]
+    assert set(np.unique(first)) == {0, 1.25}
+    assert first.mean() == pytest.approx(1, abs=0.01)
+    fast.step(*batch("lstm", 30))
+    assert (fast.draw_masks(500)[0][1] != first).any()
+
+
+def test_threads_change_no_bit():
+    model = build("lstm", 600, dropout=0.1)
+    trainers = [FastAdamTrainer(model, 0.01, seed=0, threads=threads) for threads in (1, 3)]
+    for trainer in trainers:
+        for seed in range(3):
+            trainer.step(*batch("lstm", 600, seed))
+    for one, three in zip(*(trainer.get_weights() for trainer in trainers), strict=True):
+        np.testing.assert_array_equal(one, three)
+
+
+def test_bfloat16_rounds_the_gradients_and_no_more():
+    model = build("lm", 30, depth=2, dropout=0.3)
+    exact, rounded = (FastAdamTrainer(model, 0.01, 0, bfloat16=flag) for flag in (False, True))
+    for trainer in (exact, rounded):
+        trainer.add_gradients(*batch("lm", 30))
+    for ours, theirs in zip(rounded.sums, exact.sums, strict=True):
+        assert 1e-5 < np.linalg.norm(ours - theirs) / np.linalg.norm(theirs) < 0.03
+
+
+@pytest.mark.parametrize(("symbols", "depth"), [(5, 2), (600, 1)])
+@pytest.mark.parametrize("name", list(dyck.BUILDERS))
+def test_bptt_epoch_and_reading(name, symbols, depth):
+    model = shaken(dyck.BUILDERS[name](symbols, 19, 6, depth), 0.2)
+    stream = np.random.default_rng(0).integers(0, symbols, 1100, "int32")
+    fast, plain = FastBpttTrainer(model, clip=1.0), BpttTrainer(model, clip=1.0)
+    data = windows(stream[:200], 7, 4)
+    np.testing.assert_allclose(list(fast.epoch(data, 0.1)), list(plain.epoch(data, 0.1)), rtol=2e-5)
+    assert_all_close(fast.get_weights(), plain.get_weights())
+    for rows in (1, 20):
+        inputs = stream.reshape(rows, -1)
+        assert_all_close([fast.read(inputs)], [plain.read(inputs)], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("bptt", "scale", "rate"), [(0, 0.3, 0.1), (1, 0.3, 0.1), (7, 0.3, 0.1), (3, 9.0, 0.001)]
+)
+def test_rnnlm_epoch_and_reading(bptt, scale, rate):
+    """The largest weights reach the error limit; the decay is raised until float32 shows it."""
+    model = shaken(dyck.elman(5, 19))
+    output = model.get_layer("logits").kernel
+    output.assign(output * scale / 0.3)
+    stream = np.random.default_rng(0).integers(0, 5, 200, "int32")
+    fast, plain = FastRnnlmTrainer(model, bptt, decay=0.01), RnnlmTrainer(model, bptt, decay=0.01)
+    for _ in range(2):
+        steps = [list(trainer.epoch(pieces(stream, 37), rate)) for trainer in (fast, plain)]
+        np.testing.assert_allclose(*steps, rtol=1e-4)
+    assert_all_close(fast.get_weights(), plain.get_weights(), atol=1e-5)
+    assert_all_close([fast.read(stream[None])], [plain.read(stream[None])], atol=1e-4)
+
+
+@given(st.integers(1, 20), st.integers(1, 340), st.integers(1, 150), st.booleans(), st.booleans())
+def test_products_equal_numpy_and_stay_inside_their_columns(rows, depth, columns, turned, add):
+    random = np.random.default_rng(0)
+    a = random.random((depth, rows), "f").T if turned else random.random((rows, depth), "f")
+    b, out = random.random((depth, columns), "f"), random.random((rows, columns + 2), "f")
+    expected = out.copy()
+    expected[:, 1:-1] = a @ b + add * out[:, 1:-1]
+    expected[0, 1:-1] += a[-1] @ b
+    matmul(a, b, out[:, 1:-1], add)
+    add_row_product(a, b, out[:, 1:-1], rows - 1, 0)
+    np.testing.assert_allclose(out, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("logistic", "exact"), [(True, expit), (False, np.tanh)])
+def test_activations_are_exact_to_float32_and_pass_nan(logistic, exact):
+    z = np.array([[*np.linspace(-40, 40, 8001), -1e30, np.inf, np.nan]], "float32")
+    h = np.empty_like(z)
+    cells.simple_forward(z, h, logistic)
+    np.testing.assert_allclose(h, exact(z.astype(float)), rtol=0, atol=2e-7)

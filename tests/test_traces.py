@@ -1,0 +1,98 @@
+"""TF-NNLM-TK's recorded training runs, replayed through our models, windows and trainers."""
+
+import numpy as np
+import pytest
+from scipy.special import log_softmax
+
+from data_prep.dyck.windows import windows
+from models.bptt import BpttTrainer, decayed_rate
+from models.dyck import BUILDERS
+from models.fast.bptt import FastBpttTrainer
+
+
+def keras_weights(trace, stage):
+    """The toolkit's arrays in Keras's order. Gradients have no embedding and no forget bias."""
+    model, units = str(trace["model"]), int(trace["hidden_size"])
+    weights = [] if stage == "grad1" else [trace[f"{stage}_embedding"]]
+    for level in range(int(trace["num_layers"])):
+        parts = []
+        for part in ("kernel", "bias"):
+            prefix = f"{stage}_layer{level}_"
+            if model == "gru":
+                reset, update = np.split(trace[f"{prefix}gates_{part}"], 2, axis=-1)
+                blocks = [update, reset, trace[f"{prefix}candidate_{part}"]]
+            elif model == "lstm":
+                i, g, f, o = np.split(trace[prefix + part], 4, axis=-1)
+                blocks = [i, f + (part == "bias" and stage != "grad1"), g, o]
+            else:
+                blocks = [trace[prefix + part]]
+            parts.append(np.concatenate(blocks, axis=-1))
+        weights += [parts[0][:-units], parts[0][-units:], parts[1]]
+    return [*weights, trace[f"{stage}_output_w"], trace[f"{stage}_output_b"]]
+
+
+def assert_arrays(ours, theirs, limit):
+    for our, their in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(np.reshape(our, their.shape), their, rtol=0, atol=limit)
+
+
+def perplexity(trainer, ids, rows):
+    length = (len(ids) - 1) // rows
+    inputs, targets = next(windows(ids, rows, length).as_numpy_iterator())
+    log_probabilities = log_softmax(trainer.read(inputs).astype(float), axis=-1)
+    return np.exp(-np.take_along_axis(log_probabilities, targets[..., None], -1).mean())
+
+
+def replay(trace, trainer_class):
+    number = {name: trace[name].item() for name in trace if trace[name].ndim == 0}
+    model = BUILDERS[number["model"]](
+        len(trace["vocab"]), number["hidden_size"], number["embed_size"], number["num_layers"]
+    )
+    model.set_weights(keras_weights(trace, "init"))
+    trainer = trainer_class(model, number["grad_clip"])
+    rows, length = number["batch_size"], number["seq_length"]
+    data = windows(trace["train_ids"], rows, length)
+    inputs, targets = map(np.array, zip(*data.as_numpy_iterator(), strict=True))
+    np.testing.assert_array_equal(inputs, trace["x"])
+    np.testing.assert_array_equal(targets, trace["y"])
+
+    first, start = (inputs[0], targets[0]), None
+    if trainer_class is BpttTrainer:
+        first, start = next(iter(data)), trainer.zero_state(rows)
+    _, gradients, _, state = trainer.gradients(*first, start)
+    embedding = np.zeros_like(trace["init_embedding"])
+    np.add.at(embedding, trace["grad1_embedding_ids"], trace["grad1_embedding_rows"])
+    assert_arrays(gradients, [embedding, *keras_weights(trace, "grad1")], 2e-6)
+    handed_on = trace["state_step1"][:, ::-1] if number["model"] == "lstm" else trace["state_step1"]
+    assert_arrays([np.array(state)], [handed_on], 1e-6)
+
+    validation = [perplexity(trainer, trace["test_ids"], number["valid_batch_size"])]
+    for epoch in range(number["num_epochs"]):
+        rate = decayed_rate(
+            number["learning_rate"], number["decay_rate"], number["max_epoch"], epoch + 1
+        )
+        assert rate == pytest.approx(trace["lr"][epoch], rel=1e-6)
+        steps = []
+        for step in trainer.epoch(data, rate):
+            if not epoch and not steps:
+                assert_arrays(trainer.get_weights(), keras_weights(trace, "step1"), 1e-6)
+            steps.append(step)
+        losses = np.array([step.loss for step in steps])
+        np.testing.assert_allclose(losses * length, trace["cost"][epoch], rtol=5e-6)
+        norms = [step.gradient_norm for step in steps]
+        np.testing.assert_allclose(norms, trace["grad_norm"][epoch], rtol=5e-5)
+        assert np.exp(losses.mean()) == pytest.approx(trace["train_ppl"][epoch], rel=5e-6)
+        validation.append(perplexity(trainer, trace["test_ids"], number["valid_batch_size"]))
+    np.testing.assert_allclose(validation, trace["valid_ppl"], rtol=5e-6)
+    assert_arrays(trainer.get_weights(), keras_weights(trace, "final"), 5e-5)
+    final = perplexity(trainer, trace["test_ids"], number["test_batch_size"])
+    assert final == pytest.approx(number["test_ppl"], rel=5e-6)
+
+
+@pytest.mark.parametrize("trainer_class", [BpttTrainer, FastBpttTrainer])
+def test_every_trace_replays(shared, trainer_class, subtests):
+    paths = sorted(shared.glob("reference/tf-nnlm-tk/*/*.npz"))
+    assert paths, f"no traces under {shared}"
+    for path in paths:
+        with subtests.test(path.relative_to(shared).as_posix()):
+            replay(dict(np.load(path, allow_pickle=False)), trainer_class)
