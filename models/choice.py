@@ -28,7 +28,7 @@ def bptt_trainer(model: keras.Model, clip: float, *, plain: bool) -> StreamTrain
         return BpttTrainer(model, clip)
     from models.fast.bptt import FastBpttTrainer
 
-    return FastBpttTrainer(model, clip)
+    return FastBpttTrainer(model, clip, norm_every=32)
 
 
 def rnnlm_trainer(model: keras.Model, bptt: int, *, plain: bool) -> StreamTrainer:

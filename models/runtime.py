@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-def load_tensorflow(threads: int) -> None:
+def load_tensorflow(threads: int, deterministic: bool = True) -> None:
     """Call it before importing any other module of this package. Later calls do nothing."""
     if "tensorflow" in sys.modules:
         return
@@ -21,7 +21,7 @@ def load_tensorflow(threads: int) -> None:
         gpus = tf.config.list_physical_devices("GPU")
         for gpu in gpus:
             tf.config.experimental.set_memory_growth(gpu, True)
-        if not gpus:
+        if deterministic and not gpus:
             tf.config.experimental.enable_op_determinism()
         tf.zeros(1)  # starts the runtime, which has notices of its own
 

@@ -127,6 +127,16 @@ def test_bptt_epoch_and_reading(name, symbols, depth):
         assert_all_close([fast.read(inputs)], [plain.read(inputs)], atol=1e-5)
 
 
+@pytest.mark.parametrize(("clip", "skips"), [(0.3, False), (5.0, True)])
+def test_skipping_a_norm_under_the_clip_changes_no_bit(clip, skips):
+    model = dyck.BUILDERS["lstm"](5, 19, 6)
+    data = windows(np.random.default_rng(0).integers(0, 5, 400, "int32"), 7, 4)
+    always, seldom = FastBpttTrainer(model, clip), FastBpttTrainer(model, clip, norm_every=8)
+    assert (list(always.epoch(data, 0.1)) != list(seldom.epoch(data, 0.1))) == skips
+    for ours, theirs in zip(always.get_weights(), seldom.get_weights(), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
 @pytest.mark.parametrize(
     ("bptt", "scale", "rate"), [(0, 0.3, 0.1), (1, 0.3, 0.1), (7, 0.3, 0.1), (3, 9.0, 0.001)]
 )

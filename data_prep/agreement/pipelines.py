@@ -9,6 +9,7 @@ import tensorflow as tf
 from data_prep.agreement.cases import MAX_WORDS
 from data_prep.agreement.store import Store
 from data_prep.agreement.vocabulary import BOUNDARY, PADDING, Vocabulary
+from data_prep.datasets import untuned
 
 Batch = tuple[np.ndarray, np.ndarray]
 
@@ -83,7 +84,7 @@ class Batches:
             return tf.ensure_shape(inputs, [None, None]), tf.ensure_shape(targets, target_shape)
 
         batches = tf.data.Dataset.from_tensor_slices(rows).batch(self.size)
-        return batches.map(tf.autograph.experimental.do_not_convert(load)).prefetch(1)
+        return untuned(batches.map(tf.autograph.experimental.do_not_convert(load)).prefetch(1))
 
 
 def padded_on_the_left(words: np.ndarray, width: int) -> np.ndarray:

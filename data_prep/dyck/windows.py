@@ -3,6 +3,8 @@
 import numpy as np
 import tensorflow as tf
 
+from data_prep.datasets import untuned
+
 
 def windows(stream: np.ndarray, rows: int, length: int) -> tf.data.Dataset:
     """(inputs [rows, length], targets [rows, length]); each row continues in the next window.
@@ -16,7 +18,7 @@ def windows(stream: np.ndarray, rows: int, length: int) -> tf.data.Dataset:
         span = stream[start : start + steps * rows * length]
         return span.reshape(rows, steps, length).swapaxes(0, 1)
 
-    return tf.data.Dataset.from_tensor_slices((cut(0), cut(1)))
+    return untuned(tf.data.Dataset.from_tensor_slices((cut(0), cut(1))))
 
 
 def pieces(stream: np.ndarray, length: int) -> tf.data.Dataset:
@@ -28,4 +30,4 @@ def pieces(stream: np.ndarray, length: int) -> tf.data.Dataset:
 
     symbols = tf.constant(stream)
     starts = tf.data.Dataset.range(0, len(stream) - 1, length)
-    return starts.map(tf.autograph.experimental.do_not_convert(cut))
+    return untuned(starts.map(tf.autograph.experimental.do_not_convert(cut)))

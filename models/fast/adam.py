@@ -18,7 +18,7 @@ from models.trainer import Step
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7  # Keras's defaults
 # A small model's group stays in the caches; a large one's must make each product worth its while.
-SMALL_GROUP, LARGE_GROUP = 2048, 16384
+SMALL_GROUP, LARGE_GROUP = 2560, 16384
 MAX_LOGITS = 2**26
 
 
@@ -97,14 +97,15 @@ class FastAdamTrainer:
             if targets.ndim == 2:
                 logits = self.network.logits(run.hidden)
                 loss = softmax_loss(logits, targets[rows[packing.rows], packing.times], 1 / count)
-                return loss, ids, *run.backward(logits)
+                return loss, ids, run.backward(logits), run.token_gradients()
             logits = self.network.logits(run.hidden[packing.last_tokens])
             plural = targets[rows, None].astype(np.float32)
             loss = float((np.logaddexp(0, logits) - plural * logits).sum())
-            return loss, ids, *run.backward((expit(logits) - plural) / count, packing.last_tokens)
+            gradients = run.backward((expit(logits) - plural) / count, packing.last_tokens)
+            return loss, ids, gradients, run.token_gradients()
 
         total = 0.0
-        for loss, ids, d_embedded, gradients in self._over_groups(words, work):
+        for loss, ids, gradients, d_embedded in self._over_groups(words, work):
             total += loss
             scatter_add(d_embedded, self.sums[0], ids)
             for running, gradient in zip(self.sums[1:], gradients, strict=True):

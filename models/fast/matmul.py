@@ -39,11 +39,18 @@ def _panel_product(width: int) -> Any:
             store(out, i + 3, column, left, c3)
             store(out, i + 4, column, left, c4)
             store(out, i + 5, column, left, c5)
-        for i in range(tiled, a.shape[0]):
-            c0 = load(out, i, column, kept)
+        last = a.shape[0] - 1
+        for i in range(tiled, a.shape[0], 3):  # rows past the end repeat the last one
+            j, m = min(i + 1, last), min(i + 2, last)
+            c0, c1 = load(out, i, column, kept), load(out, j, column, kept)
+            c2 = load(out, m, column, kept)
+            r0, r1, r2 = a[i], a[j], a[m]
             for k in range(np.uintp(start), np.uintp(stop)):
-                c0 = c0 + load(b, k, column, left) * a[i, k]
+                row = load(b, k, column, left)
+                c0, c1, c2 = c0 + row * r0[k], c1 + row * r1[k], c2 + row * r2[k]
             store(out, i, column, left, c0)
+            store(out, j, column, left, c1)
+            store(out, m, column, left, c2)
 
     return panel
 

@@ -121,13 +121,8 @@ class Pass:
     def final_state(self) -> State:
         return [run.final_state() for _, _, run in self.levels]
 
-    def backward(
-        self, d_logits: np.ndarray, tokens: np.ndarray | None = None
-    ) -> tuple[np.ndarray | None, list[np.ndarray]]:
-        """From the gradient of these tokens' logits, or of all.
-
-        Returns the embedding's gradient, a row for each token, and the other weights' gradients.
-        """
+    def backward(self, d_logits: np.ndarray, tokens: np.ndarray | None = None) -> list[np.ndarray]:
+        """From the gradient of these tokens' logits, or of all, to all but the embedding's."""
         network, multiply = self.network, self.network.products.bulk
         d_hidden = self.levels[-1][2].d_outputs
         if tokens is None:
@@ -138,22 +133,35 @@ class Pass:
         gradients = [(self.hidden if tokens is None else self.hidden[tokens]).T @ d_logits]
         if network.output_bias is not None:
             gradients.append(column_sums(d_logits))
-        dx = None
         for level in reversed(range(len(self.levels))):
             layer, (x, masks, run) = network.layers[level], self.levels[level]
             d_recurrent = run.backward()
             if x is None:
-                d_table = np.zeros_like(network.table)
-                scatter_add(run.z, d_table, self.ids)
-                d_kernel = network.embedding.T @ d_table
+                d_gates = self.d_table = self._by_id(run.z)
+                d_kernel = network.embedding.T @ d_gates
             else:
-                d_kernel = weight_gradient(multiply, x, masks, run.z)
-            d_bias = [] if layer.bias is None else [run.bias_gradient()]
+                d_kernel, d_gates = weight_gradient(multiply, x, masks, run.z), run.z
+            d_bias = [] if layer.bias is None else [run.bias_gradient(d_gates)]
             gradients[:0] = [d_kernel, d_recurrent, *d_bias]
             if level:
                 d_below = self.levels[level - 1][2].d_outputs
                 project_back(multiply, run.z, masks, layer.kernel.T, d_below, False)
-            elif network.learns_embedding:
-                dx = np.empty((len(self.ids), len(layer.kernel)), np.float32)
-                project_back(multiply, run.z, masks, layer.kernel.T, dx, False)
-        return dx, gradients
+        return gradients
+
+    def token_gradients(self) -> np.ndarray:
+        """After `backward`: the embedding's gradient, as a row for each token."""
+        (_, masks, run), kernel = self.levels[0], self.network.layers[0].kernel
+        rows = np.empty((len(self.ids), len(kernel)), np.float32)
+        project_back(self.network.products.bulk, run.z, masks, kernel.T, rows, False)
+        return rows
+
+    def embedding_gradient(self) -> np.ndarray:
+        """After `backward`: those rows, added up by id."""
+        if not self.uses_table:
+            return self._by_id(self.token_gradients())
+        return np.matmul(self.d_table, self.network.layers[0].kernel.T)
+
+    def _by_id(self, rows: np.ndarray) -> np.ndarray:
+        sums = np.zeros((len(self.network.embedding), rows.shape[1]), np.float32)
+        scatter_add(rows, sums, self.ids)
+        return sums

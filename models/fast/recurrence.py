@@ -77,8 +77,9 @@ class Recurrence:
     def step_back(self, now: slice, before: slice, after: slice) -> None:
         raise NotImplementedError
 
-    def bias_gradient(self) -> np.ndarray:
-        return column_sums(self.z)
+    def bias_gradient(self, dz: np.ndarray) -> np.ndarray:
+        """`dz` may have had some of its rows added together."""
+        return column_sums(dz)
 
     def kernel_gradient(self, dz: np.ndarray) -> np.ndarray:
         tokens = self.packing.with_past
@@ -158,8 +159,8 @@ class Gru(Recurrence):
     def kernel_gradient(self, dz: np.ndarray) -> np.ndarray:
         return super().kernel_gradient(self.recurrent)
 
-    def bias_gradient(self) -> np.ndarray:
-        return np.concatenate([column_sums(self.z), column_sums(self.recurrent)])
+    def bias_gradient(self, dz: np.ndarray) -> np.ndarray:
+        return np.concatenate([column_sums(dz), column_sums(self.recurrent)])
 
 
 class EarlyResetGru(Recurrence):

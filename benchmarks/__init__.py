@@ -1,0 +1,1 @@
+"""Our speed beside stock Keras and PyTorch. See docs/speed.md."""

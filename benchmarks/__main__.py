@@ -1,0 +1,112 @@
+"""Time training beside stock Keras and PyTorch, taking turns on the same data and cores."""
+
+import importlib.metadata
+import importlib.util
+import platform
+import tempfile
+from contextlib import ExitStack
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks import contenders
+from benchmarks.workloads import WORKLOADS, Workload
+from data_prep.agreement.options import add_corpus_flags, open_corpus
+from data_prep.agreement.prepare import prepare
+from data_prep.cli import Parser, note, run_command, show
+from data_prep.dyck.sampler import sample
+from data_prep.errors import InputError
+from data_prep.workers import core_count, worker_pool
+from replication.dyck.settings import DyckSettings
+
+_HEADER = (
+    "| training | cores | ours, a second | × stock Keras | target | × PyTorch | target "
+    "| arithmetic limit | scoring, × training |\n|---|---|---|---|---|---|---|---|---|"
+)
+
+
+def measure(workload: Workload, corpus: Path, pools: list[Any], rounds: int) -> dict[str, Any]:
+    """Each contender's examples a second in each round, after one round to warm up."""
+    ours, keras, pytorch = pools
+    data = ours.submit(contenders.enter_ours, workload, corpus).result()
+    keras.submit(contenders.enter_keras, workload, data).result()
+    pytorch.submit(contenders.enter_pytorch, workload, data).result()
+    turns = {"ours": (ours, "train"), "keras": (keras, "train"), "pytorch": (pytorch, "train")}
+    turns |= {"scoring": (ours, "score"), "limit": (ours, "product")}
+    rates: dict[str, list[float]] = {name: [] for name in turns}
+    for _ in range(rounds + 1):
+        for name, (pool, turn) in turns.items():
+            seconds = pool.submit(contenders.take_turn, turn).result()
+            rates[name].append(data.examples(workload.settings) / seconds)
+    return {name: values[1:] for name, values in rates.items()}
+
+
+def table_row(workload: Workload, rates: dict[str, list[float]]) -> str:
+    unit = {"dyck": "tokens", "agreement": "cases"}.get(workload.settings.kind, "sentences")
+    cells = [workload.title, str(workload.threads), f"{_three_digits(rates['ours'])} {unit}"]
+    for peer, target in zip(("keras", "pytorch"), workload.targets, strict=True):
+        ratios = np.divide(rates["ours"], rates[peer])
+        cells += [_spread(ratios), f"{target}" + (", missed" if np.median(ratios) < target else "")]
+    cells += [_three_digits(rates["limit"]), _spread(np.divide(rates["scoring"], rates["ours"]))]
+    return f"| {' | '.join(cells)} |"
+
+
+def _three_digits(values: list[float]) -> str:
+    return f"{float(f'{np.median(values):.3g}'):,.10g}"
+
+
+def _spread(ratios: np.ndarray) -> str:
+    return f"{np.median(ratios):.1f} ({ratios.min():.1f} to {ratios.max():.1f})"
+
+
+def data_lines(flags: Any, words: int) -> list[str]:
+    language = DyckSettings().language
+    sampling = min(contenders.seconds(lambda: sample(language, 131_072, 0)) for _ in range(3))
+    lines = [f"Sampling 131,072 Dyck words at p = 6/16: {sampling:.2f} s."]
+    for jobs in sorted({1, core_count()}) if flags.corpus else ():
+        with tempfile.TemporaryDirectory() as out:
+            taken = contenders.seconds(lambda j=jobs: prepare(flags.corpus, Path(out), jobs=j))  # type: ignore[misc]
+        lines.append(
+            f"Preparing the corpus on {jobs} core(s): {words / taken:,.0f} words a second."
+        )
+    return lines
+
+
+def main() -> None:
+    names = [*WORKLOADS, "data"]
+    parser = Parser("benchmarks", __doc__)
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    parser.add_argument("--rounds", type=int, choices=range(1, 51), metavar="N", default=5)
+    add_corpus_flags(parser)
+    parser.add_out()
+    flags = parser.parse_args()
+    if not importlib.util.find_spec("torch"):
+        raise InputError('the benchmark needs PyTorch: pip install ".[benchmarks]"')
+    store = open_corpus(flags)
+    rows, results = [_HEADER], {}
+    chosen = [name for name in WORKLOADS if name in flags.only]
+    for threads, group in groupby(chosen, lambda name: WORKLOADS[name].threads):
+        with ExitStack() as stack:
+            pools = [stack.enter_context(worker_pool(1)) for _ in range(3)]
+            for pool in pools:
+                pool.submit(contenders.hold_to_cores, threads).result()
+            for name in group:
+                results[name] = measure(WORKLOADS[name], store.folder, pools, flags.rounds)
+                rows.append(table_row(WORKLOADS[name], results[name]))
+                note(rows[-1])
+            rate = pools[0].submit(contenders.product_rate).result()
+            results[f"operations_a_second_on_{threads}"] = {"product": rate}
+            note(f"matrix product on {threads} core(s): {rate / 1e9:.0f} GFLOP/s")
+    packages = ("tensorflow", "keras", "torch", "numba")
+    rows += ["", *(data_lines(flags, store.summary["words"]) if "data" in flags.only else [])]
+    rows.append(
+        f"Corpus: {store.summary['name']}. {platform.machine()}, {core_count()} cores; "
+        + ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages)
+    )
+    show("\n".join(rows), results, flags.json)
+
+
+if __name__ == "__main__":
+    run_command(main)
