@@ -5,6 +5,7 @@ import importlib.util
 import platform
 import tempfile
 from contextlib import ExitStack
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -61,16 +62,17 @@ def _spread(ratios: np.ndarray) -> str:
     return f"{np.median(ratios):.1f} ({ratios.min():.1f} to {ratios.max():.1f})"
 
 
-def data_lines(flags: Any, words: int) -> list[str]:
-    language = DyckSettings().language
-    sampling = min(contenders.seconds(lambda: sample(language, 131_072, 0)) for _ in range(3))
-    lines = [f"Sampling 131,072 Dyck words at p = 6/16: {sampling:.2f} s."]
+def data_lines(flags: Any, summary: dict[str, Any]) -> list[str]:
+    sampling = partial(sample, DyckSettings().language, 131_072, 0)
+    lines = [f"Sampling 131,072 Dyck words at p = 6/16: {contenders.seconds(sampling):.2f} s."]
+    words = summary["words"] + summary["skipped_words"]
     for jobs in sorted({1, core_count()}) if flags.corpus else ():
         with tempfile.TemporaryDirectory() as out:
-            taken = contenders.seconds(lambda j=jobs: prepare(flags.corpus, Path(out), jobs=j))  # type: ignore[misc]
-        lines.append(
-            f"Preparing the corpus on {jobs} core(s): {words / taken:,.0f} words a second."
-        )
+            preparing = partial(
+                prepare, flags.corpus, Path(out), encoding=flags.encoding, jobs=jobs
+            )
+            rate = words / contenders.seconds(partial(preparing, skip_bad=flags.skip_bad))
+        lines.append(f"Preparing the corpus on {jobs} core(s): {rate:,.0f} words a second.")
     return lines
 
 
@@ -100,7 +102,7 @@ def main() -> None:
             results[f"operations_a_second_on_{threads}"] = {"product": rate}
             note(f"matrix product on {threads} core(s): {rate / 1e9:.0f} GFLOP/s")
     packages = ("tensorflow", "keras", "torch", "numba")
-    rows += ["", *(data_lines(flags, store.summary["words"]) if "data" in flags.only else [])]
+    rows += ["", *(data_lines(flags, store.summary) if "data" in flags.only else [])]
     rows.append(
         f"Corpus: {store.summary['name']}. {platform.machine()}, {core_count()} cores; "
         + ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages)

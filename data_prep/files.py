@@ -8,7 +8,6 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -50,20 +49,25 @@ def content_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def numbered_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+def text_pieces(path: Path, encoding: str) -> Iterator[str]:
+    """A file's text, about a million characters of whole lines at a time."""
     opener = _OPENERS.get(path.suffix.lower(), open)
-    number = 0
+    line = 1
     try:
-        with opener(path, "rt", encoding=encoding) as file:
-            for number, line in enumerate(iter(partial(file.readline, MAX_LINE), ""), 1):
-                if len(line) == MAX_LINE:
-                    raise InputError(f"{path}:{number}: a line is over {MAX_LINE:,} characters")
-                yield number, line
+        # Bad bytes come through as lone surrogates, so that their line can be named.
+        with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
+            while text := file.read(MAX_LINE) + file.readline(MAX_LINE):
+                text.encode()
+                line += text.count("\n", 0, -1)
+                if len(text) - text.rfind("\n", 0, -1) > MAX_LINE + 2:
+                    raise InputError(f"{path}:{line}: a line is over {MAX_LINE:,} characters")
+                line += 1
+                yield text
     except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            number += error.object[: error.start].count(b"\n")
+        if isinstance(error, UnicodeEncodeError):
+            line += error.object.count("\n", 0, error.start)
         raise InputError(
-            f"{path}:{number + 1}: not {encoding.removesuffix('-sig')} text; "
+            f"{path}:{line}: not {encoding} text; "
             "name the file's encoding with --encoding (latin-1, cp1252, utf-16, ...)"
         ) from None
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
 
 import psutil
+from tqdm import tqdm
 
 
 def core_count() -> int:
@@ -35,5 +36,6 @@ def _exit_when_closed(lifeline: Connection) -> None:
         wait([lifeline])
         os._exit(0)
 
+    tqdm.set_lock(threading.RLock())  # its default is a semaphore, which `_exit` would leak
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -30,7 +30,7 @@ _MAX_STEPS_A_POINT = 200
 
 
 class Course(ABC):
-    """One kind of run. All that it decides follows from the history, so resuming forgets nothing."""
+    """One kind of run. It decides everything from the history, so resuming forgets nothing."""
 
     model: keras.Model
     trainer: Trainer

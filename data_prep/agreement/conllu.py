@@ -8,9 +8,9 @@ from data_prep.agreement.cases import Sentence
 
 COLUMNS = 10
 MAX_ROWS = 10_000  # words in one sentence
-_NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # a range such as 3-4, or an empty node such as 8.1
-_IDS = [str(number) for number in range(1, MAX_ROWS + 1)] + [None]
-_HEADS = {str(number): number for number in range(MAX_ROWS + 1)}
+NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # a range such as 3-4, or an empty node such as 8.1
+NUMBERS = {str(number): number for number in range(MAX_ROWS + 1)}
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 
 
 class Malformed(NamedTuple):
@@ -20,63 +20,64 @@ class Malformed(NamedTuple):
     problem: str
 
 
+def cell(text: str) -> str:
+    """Without the spaces and quotes that a spreadsheet adds. A lone quote is a word."""
+    text = text.strip()
+    quoted = text.startswith('"') and _QUOTED.fullmatch(text)
+    return quoted[1].replace('""', '"') if quoted else text
+
+
 def read_conllu(lines: Iterable[tuple[int, str]]) -> Iterator[Sentence | Malformed]:
     """A sentence starts where word ids restart, so missing or extra blank lines change nothing."""
-    rows: list[list[str]] = []
-    numbers: list[int] = []
-    fault: Malformed | None = None
-    after_gap = False
+    rows: dict[int, list[str]] = {}  # by line number
+    broken = after_gap = False
     for number, line in lines:
-        fields = line.split("\t")
-        if fields[0] != _IDS[len(rows)] or len(fields) != COLUMNS or fault:
-            line = line.lstrip("\ufeff").strip()  # `cat` leaves byte order marks mid-file
-            fields = [field.strip() for field in line.split("\t")]
-            if not line or line.startswith(("#", '"#')):
-                after_gap = True
-                continue
-            if _NOT_A_WORD.fullmatch(fields[0]):
-                continue
-            continues = fields[0] == _IDS[len(rows)] and not fault
-            if (fields[0] == "1" or (after_gap and not continues)) and (rows or fault):
-                if not fault:
-                    yield _sentence(rows, numbers)
-                rows, numbers, fault = [], [], None
-            if not fault and (problem := _problem(fields, len(rows))):
-                fault = Malformed(number, problem)
-                yield fault
+        line = line.lstrip("\ufeff")  # `cat` leaves byte order marks in the middle of a file
+        fields = [cell(field) for field in line.split("\t")]
+        if not any(fields) or line.lstrip(' "').startswith("#"):
+            after_gap = True
+            continue
+        if NOT_A_WORD.fullmatch(fields[0]):
+            continue
+        continues = not broken and NUMBERS.get(fields[0]) == len(rows) + 1
+        if fields[0] == "1" or (after_gap and not continues):
+            if rows and not broken:
+                yield _sentence(rows)
+            rows, broken = {}, False
         after_gap = False
-        if not fault:
-            rows.append(fields)
-            numbers.append(number)
-    if rows and not fault:
-        yield _sentence(rows, numbers)
+        if not broken and (problem := _problem(fields, len(rows) + 1)):
+            broken = True
+            yield Malformed(number, problem)
+        elif not broken:
+            rows[number] = fields
+    if rows and not broken:
+        yield _sentence(rows)
 
 
-def _problem(fields: list[str], words_before: int) -> str | None:
-    start = "\t".join(fields)[:40]
-    if start.lower().startswith(("<!doctype", "<html")):
-        return "this is a web page, not a corpus; a download may have failed"
-    if len(fields) != COLUMNS:
+def _problem(fields: list[str], expected_id: int) -> str | None:
+    if len(fields) < COLUMNS or any(fields[COLUMNS:]):
+        start = "\t".join(fields)[:40]
+        if start.lower().startswith(("<!doctype", "<html")):
+            return "this is a web page, not a corpus; a download may have failed"
         return f"expected {COLUMNS} columns separated by tabs, found {len(fields)} in {start!r}"
-    if words_before == MAX_ROWS:
+    if expected_id > MAX_ROWS:
         return f"a sentence is over {MAX_ROWS:,} words"
-    if fields[0] != _IDS[words_before]:
-        return f"expected word id {words_before + 1}, found {fields[0][:40]!r}"
+    if NUMBERS.get(fields[0]) != expected_id:
+        return f"expected word id {expected_id}, found {fields[0][:40]!r}"
     return None
 
 
-def _sentence(rows: list[list[str]], numbers: list[int]) -> Sentence | Malformed:
-    _, forms, _, _, tags, _, heads, labels, _, _ = zip(*rows, strict=True)
-    positions = [_HEADS.get(head, MAX_ROWS + 1) for head in heads]
-    if max(positions) > len(rows):
-        if set(heads) == {"_"}:
-            return Malformed(numbers[0], "every head is '_': the text is not dependency-parsed")
-        row = next(row for row, head in enumerate(positions) if head > len(rows))
-        problem = f"expected a head from 0 to {len(rows)}, found {heads[row][:40]!r}"
-        return Malformed(numbers[row], problem)
+def _sentence(rows: dict[int, list[str]]) -> Sentence | Malformed:
+    if all(fields[6] == "_" for fields in rows.values()):
+        return Malformed(min(rows), "every head is '_': the text is not dependency-parsed")
+    for number, fields in rows.items():
+        if NUMBERS.get(fields[6], MAX_ROWS + 1) > len(rows):
+            return Malformed(
+                number, f"expected a head from 0 to {len(rows)}, found {fields[6][:40]!r}"
+            )
     return Sentence(
-        "\t".join(forms).lower().split("\t"),
-        "\t".join(tags).upper().split("\t"),
-        positions,
-        "\t".join(labels).lower().split("\t"),
+        [fields[1].lower() for fields in rows.values()],
+        [fields[4].upper() for fields in rows.values()],
+        [NUMBERS[fields[6]] for fields in rows.values()],
+        [fields[7].lower() for fields in rows.values()],
     )

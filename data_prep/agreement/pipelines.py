@@ -16,7 +16,7 @@ Batch = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Batches:
-    """Padding is on the right up to the batch's longest, or on the left up to the longest allowed."""
+    """Padding is on the right up to a batch's longest, or on the left up to the limit."""
 
     store: Store
     vocabulary: Vocabulary

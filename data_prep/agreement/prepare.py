@@ -14,19 +14,20 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from data_prep.agreement import grammar
-from data_prep.agreement.cases import MAX_WORDS, PRESENT_VERBS, Sentence
-from data_prep.agreement.conllu import Malformed, read_conllu
+from data_prep.agreement.blocks import Block, block_of
+from data_prep.agreement.cases import MAX_WORDS, PRESENT_VERBS
+from data_prep.agreement.reading import SUFFIXES, read_blocks
 from data_prep.agreement.shards import Tally, join_shards, write_shard
 from data_prep.agreement.store import FORMAT_VERSION, Store
 from data_prep.errors import InputError
-from data_prep.files import content_digest, find_files, numbered_lines
+from data_prep.files import content_digest, find_files
 from data_prep.workers import core_count, worker_pool
 
 RULES_VERSION = 1  # raise it when the same files would give other cases
-SUFFIXES = (".conllu", ".conll", ".conllx")
+_TOTALS = ("sentences", "words", "cases", "plural", "skipped_long", "skipped_words", "skipped_bad")
 _BYTES_WORTH_WORKERS = 1_000_000
 
-Source = Callable[[], Iterable[Sentence | None]]
+Source = Callable[[], Iterable[Block]]
 
 
 def prepare(
@@ -39,18 +40,21 @@ def prepare(
 ) -> Store:
     """The store for these files and folders, or for the generated grammar if there are none."""
     sources: list[Source]
+    flags: list[str] = []  # that name this corpus again
     if paths:
         encoding = _codec(encoding)
         files = find_files(paths, SUFFIXES)
         by_content = sorted((content_digest(file), file) for file in files)
-        sources = [partial(_read, file, encoding, skip_bad) for _, file in by_content]
+        sources = [partial(read_blocks, file, encoding, skip_bad) for _, file in by_content]
         identity: list[Any] = [[digest for digest, _ in by_content], encoding, skip_bad]
         name = ", ".join(path.resolve().name for path in paths[:3])
         name += f" and {len(paths) - 3} more" if len(paths) > 3 else ""
+        flags += ["--corpus", *(str(path.resolve()) for path in paths)]
+        flags += ["--encoding", encoding] * (encoding != "utf-8") + ["--skip-bad"] * skip_bad
         if sum(file.stat().st_size for file in files) < _BYTES_WORTH_WORKERS:
             jobs = 1
     else:
-        sources = [partial(grammar.sentences, part) for part in range(grammar.PARTS)]
+        sources = [partial(_generate, part) for part in range(grammar.PARTS)]
         identity, name = ["generated", grammar.VERSION], "generated corpus"
     key = hashlib.sha256(json.dumps([RULES_VERSION, identity]).encode()).hexdigest()[:12]
     folder = out / "corpora" / key
@@ -58,7 +62,7 @@ def prepare(
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f".{key}.lock")):
             if not folder.exists():
-                about = {"id": key, "name": name, "generated": not paths}
+                about = {"id": key, "name": name, "generated": not paths, "flags": flags}
                 _build(sources, folder, about, min(jobs or core_count(), len(sources)))
     return Store(folder)
 
@@ -71,15 +75,14 @@ def _codec(encoding: str) -> str:
     return codecs.lookup(encoding).name
 
 
-def _read(path: Path, encoding: str, skip_bad: bool) -> Iterator[Sentence | None]:
-    for sentence in read_conllu(numbered_lines(path, encoding)):
-        if not isinstance(sentence, Malformed):
-            yield sentence
-        elif skip_bad:
-            yield None
-        else:
-            hint = "--skip-bad skips such sentences"
-            raise InputError(f"{path}:{sentence.line}: {sentence.problem} ({hint})")
+def _generate(part: int) -> Iterator[Block]:
+    yield block_of(grammar.sentences(part))
+
+
+def _counted(blocks: Iterable[Block], bar: tqdm) -> Iterator[Block]:
+    for block in blocks:
+        bar.update(len(block.tokens))
+        yield block
 
 
 def _write_source(source: Source, shard: Path) -> Tally:
@@ -97,19 +100,18 @@ def _build(sources: list[Source], folder: Path, about: dict[str, Any], jobs: int
         apply: Any = stack.enter_context(worker_pool(jobs)).map if jobs > 1 else map
         progress = partial(tqdm, desc=f"reading {about['name']}", leave=False, delay=1)
         if len(sources) == 1:
-            sentences = stack.enter_context(progress(sources[0](), unit=" sentences"))
-            tally = write_shard(sentences, shards[0])
+            bar = stack.enter_context(progress(unit=" words", unit_scale=True))
+            tally = write_shard(_counted(sources[0](), bar), shards[0])
         else:
             parts = progress(apply(_write_source, sources, shards), total=len(shards), unit="file")
             for part in stack.enter_context(parts):
                 tally.add(part)
         if not tally.totals["cases"]:
             raise InputError(f"{about['name']}: no agreement case, because {_missing(tally)}")
-        totals = ("sentences", "words", "cases", "plural", "skipped_long", "skipped_bad")
         summary = {
             "format_version": FORMAT_VERSION,
             **about,
-            **{key: tally.totals[key] for key in totals},
+            **{key: tally.totals[key] for key in _TOTALS},
             "by_attractors": [
                 {"attractors": count, "n": n} for count, n in sorted(tally.attractors.items())
             ],
@@ -122,7 +124,7 @@ def _build(sources: list[Source], folder: Path, about: dict[str, Any], jobs: int
 def _missing(tally: Tally) -> str:
     if not tally.totals["sentences"]:
         return f"it has no readable sentence of at most {MAX_WORDS} words"
-    if not tally.totals["with_subject"]:
+    if not tally.totals["subjects"]:
         return "no word is labelled as a subject (nsubj, nsubj:pass, nsubjpass or SBJ)"
     if PRESENT_VERBS.isdisjoint(tag for _, tag in tally.pairs):
         return "no word has a present-tense Penn tag (VBZ or VBP) in the XPOS column"

@@ -4,22 +4,19 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from data_prep.agreement.cases import MAX_WORDS, SUBJECTS, Sentence, find_cases
-from data_prep.agreement.splits import is_test, sentence_hash
-from data_prep.agreement.store import ARRAYS, CASE_ROW
+from data_prep.agreement.blocks import Block, Pair
+from data_prep.agreement.splits import is_test
+from data_prep.agreement.store import ARRAYS
 from data_prep.errors import InputError
 
-BLOCK_SENTENCES = 20_000
 STAND_IN_TAGS = ("NN", "VBP", "VBZ")  # for words never seen, so every corpus needs ids for them
 MAX_TAGS = 65_535
-
-Pair = tuple[str, str]  # a word and its tag
 
 
 class Tally:
@@ -36,59 +33,32 @@ class Tally:
             counts.update(getattr(other, name))
 
 
-def write_shard(sentences: Iterable[Sentence | None], path: Path) -> Tally:
-    """Tokens are stored as the shard's own ids of (word, tag) pairs. None is a skipped sentence."""
+def write_shard(blocks: Iterable[Block], path: Path) -> Tally:
+    """Tokens are stored as the shard's own ids of (word, tag) pairs."""
     tally = Tally()
     pair_ids: dict[Pair, int] = defaultdict(count().__next__)
     counts = np.zeros((2, 0), np.int64)
-    usable = _usable(sentences, tally.totals)
     with path.open("wb") as file:
-        while True:
-            tokens, lengths, hashes, cases = _encode(islice(usable, BLOCK_SENTENCES), pair_ids)
+        for pairs, tokens, lengths, hashes, cases, totals in blocks:
+            tally.totals.update(totals)
             if not len(lengths):
-                break
-            for array in (tokens, lengths, hashes, cases):
+                continue
+            ids = np.fromiter(map(pair_ids.__getitem__, pairs), np.uint32, len(pairs))
+            for array in (ids[tokens], lengths, hashes, cases):
                 np.save(file, array)
-            counts = np.pad(counts, ((0, 0), (0, len(pair_ids) - counts.shape[1])))
-            counts[0] += np.bincount(tokens, minlength=len(pair_ids))
+            if len(pair_ids) > counts.shape[1]:
+                counts = np.pad(counts, ((0, 0), (0, len(pair_ids))))
             outside_test = tokens[np.repeat(~is_test(hashes), lengths)]
-            counts[1] += np.bincount(outside_test, minlength=len(pair_ids))
+            for running, counted in zip(counts, (tokens, outside_test), strict=True):
+                np.add.at(running, ids, np.bincount(counted, minlength=len(pairs)))
             tally.attractors.update(cases["attractors"].tolist())
             tally.totals.update(sentences=len(lengths), words=len(tokens), cases=len(cases))
             tally.totals.update(plural=int(cases["plural"].sum()))
     path.with_suffix(".json").write_text(json.dumps(list(pair_ids)))
-    for pair, anywhere, outside in zip(pair_ids, *counts.tolist(), strict=True):
+    for pair, anywhere, outside in zip(pair_ids, *counts[:, : len(pair_ids)].tolist(), strict=True):
         tally.pairs[pair] = anywhere
         tally.outside_test[pair[0]] += outside
     return tally
-
-
-def _usable(sentences: Iterable[Sentence | None], totals: Counter[str]) -> Iterator[Sentence]:
-    for sentence in sentences:
-        if sentence is None:
-            totals["skipped_bad"] += 1
-        elif len(sentence.words) > MAX_WORDS:
-            totals["skipped_long"] += 1
-        else:
-            totals["with_subject"] += not SUBJECTS.isdisjoint(sentence.labels)
-            yield sentence
-
-
-def _encode(sentences: Iterable[Sentence], pair_ids: dict[Pair, int]) -> tuple[np.ndarray, ...]:
-    tokens: list[int] = []
-    lengths, hashes = [], []
-    cases: list[tuple[int, ...]] = []
-    for row, sentence in enumerate(sentences):
-        tokens += map(pair_ids.__getitem__, zip(sentence.words, sentence.tags, strict=True))
-        lengths.append(len(sentence.words))
-        hashes.append(sentence_hash(sentence.words))
-        cases += ((row, *case) for case in find_cases(sentence))
-    return (
-        np.array(tokens, np.uint32),
-        np.array(lengths, np.int64),
-        np.array(hashes, np.uint32),
-        np.array(cases, CASE_ROW),
-    )
 
 
 def join_shards(shards: Sequence[Path], tally: Tally, folder: Path) -> dict[str, Any]:

@@ -5,7 +5,6 @@ rest orders sentences for thinning. So copies of a sentence stay together and sh
 """
 
 import hashlib
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +23,8 @@ class Split(NamedTuple):
     test: np.ndarray
 
 
-def sentence_hash(words: Sequence[str]) -> int:
-    digest = hashlib.blake2b("\t".join(words).encode(), digest_size=4).digest()
+def sentence_hash(words_between_tabs: bytes) -> int:
+    digest = hashlib.blake2b(words_between_tabs, digest_size=4).digest()
     return int.from_bytes(digest, "little")
 
 

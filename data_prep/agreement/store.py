@@ -11,7 +11,7 @@ from data_prep.agreement.cases import Case
 from data_prep.errors import InputError
 
 FORMAT_VERSION = 1
-DESCRIBED = ("id", "name", "generated", "cases", "sentences", "words")
+DESCRIBED = ("id", "name", "generated", "flags", "cases", "sentences", "words")
 CASE_ROW = np.dtype([("sentence", "<u4"), *((field, "i1") for field in Case._fields)])
 ARRAYS: dict[str, np.dtype] = {
     "word_ids": np.dtype("<u4"),  # per token; ids go by falling count outside the test set

@@ -1,0 +1,52 @@
+"""A run of sentences as arrays, with their cases: what a reader hands to a shard."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from data_prep.agreement.cases import MAX_WORDS, SUBJECTS, Sentence, find_cases
+from data_prep.agreement.splits import sentence_hash
+from data_prep.agreement.store import CASE_ROW
+
+Pair = tuple[str, str]  # a word and its tag
+
+
+class Block(NamedTuple):
+    pairs: list[Pair]
+    tokens: np.ndarray  # indices into `pairs`
+    lengths: np.ndarray
+    hashes: np.ndarray
+    cases: np.ndarray
+    totals: Counter[str]  # skipped_bad, skipped_long and their skipped_words, subjects
+
+
+def block_of(sentences: Iterable[Sentence | None]) -> Block:
+    """None stands for a malformed sentence that was skipped."""
+    ids: dict[Pair, int] = {}
+    tokens: list[int] = []
+    lengths: list[int] = []
+    hashes = []
+    cases: list[tuple[int, ...]] = []
+    totals: Counter[str] = Counter()
+    for sentence in sentences:
+        if sentence is None:
+            totals["skipped_bad"] += 1
+        elif len(sentence.words) > MAX_WORDS:
+            totals.update(skipped_long=1, skipped_words=len(sentence.words))
+        else:
+            pairs = zip(sentence.words, sentence.tags, strict=True)
+            tokens += [ids.setdefault(pair, len(ids)) for pair in pairs]
+            cases += [(len(lengths), *case) for case in find_cases(sentence)]
+            lengths.append(len(sentence.words))
+            hashes.append(sentence_hash("\t".join(sentence.words).encode()))
+            totals["subjects"] += sum(label in SUBJECTS for label in sentence.labels)
+    return Block(
+        list(ids),
+        np.array(tokens, np.uint32),
+        np.array(lengths, np.int64),
+        np.array(hashes, np.uint32),
+        np.array(cases, CASE_ROW),
+        totals,
+    )

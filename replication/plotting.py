@@ -1,0 +1,80 @@
+"""One look for all figures: colours that colour-blind readers tell apart, and marks for print."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from replication.estimates import Estimate
+
+# Okabe and Ito's palette, less its yellow.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "os^Dv<P"
+_LINES = ("-", "--", "-.", ":")
+GREY = "#555555"
+STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#e8e8e8",
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # a corpus's name may hold dollar signs
+}
+
+
+def canvas(rows: int = 1, columns: int = 1, height: float = 3.8, **grid: Any) -> tuple[Figure, Any]:
+    figure = Figure((7.6, height), layout="constrained")
+    return figure, figure.subplots(rows, columns, **grid)
+
+
+def colour(index: int) -> str:
+    return _COLOURS[index % len(_COLOURS)]
+
+
+def series(
+    axes: Any, x: Any, rows: pd.DataFrame, y: str, index: int, label: str, **look: Any
+) -> None:
+    """Points with their intervals, from the columns `y`, `low` and `high`."""
+    bars = [(rows[y] - rows["low"]).clip(lower=0), (rows["high"] - rows[y]).clip(lower=0)]
+    look = {
+        "color": colour(index),
+        "marker": _MARKERS[index % len(_MARKERS)],
+        "linestyle": _LINES[index % len(_LINES)],
+    } | look
+    axes.errorbar(x, rows[y], bars, label=label, markersize=4.5, elinewidth=0.8, capsize=2, **look)
+
+
+def nudge(index: int, total: int) -> float:
+    """Sideways, so that the intervals of several series do not hide each other."""
+    return (index - (total - 1) / 2) * min(0.07, 0.4 / total)
+
+
+def counted_ticks(axes: Any, labels: Any, counts: Any, size: float = 8) -> None:
+    text = [f"{label}\n{count:,}" for label, count in zip(labels, counts, strict=True)]
+    axes.set_xticks(range(len(text)), text, fontsize=size)
+
+
+def legend_above(figure: Figure, axes: Any, columns: int = 4) -> None:
+    entries = {}
+    for one in axes:
+        handles, labels = one.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
+
+
+def log_counts(axes: Any) -> None:
+    axes.set_yscale("log")
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.minorticks_off()
+    axes.set_ylim(bottom=0.6)
+
+
+def with_interval(name: str, estimate: Estimate, factor: float = 1) -> dict[str, float]:
+    """The columns that `series` draws."""
+    low, high = estimate.interval
+    return {name: factor * estimate.value, "low": factor * low, "high": factor * high}
