@@ -19,6 +19,7 @@ class Estimate:
     replicates: np.ndarray
     by_seed: dict[Hashable, np.ndarray]  # what each seed of each group of runs contributes
     items: int  # the fewest that any part rests on
+    is_share: bool = False  # so it lies from 0 to 1
 
     def __add__(self, other: "Estimate") -> "Estimate":
         by_seed = self.by_seed | {
@@ -55,7 +56,8 @@ class Estimate:
         variance = sum(part for part, _ in parts)
         freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)  # Welch's
         half = float(stdtrit(freedom, 0.975) * np.sqrt(variance))
-        return self.value - half, self.value + half
+        low, high = self.value - half, self.value + half
+        return (max(low, 0), min(high, 1)) if self.is_share else (low, high)
 
 
 def mean(estimates: Sequence[Estimate]) -> Estimate:
@@ -99,6 +101,5 @@ def ratio(
     with np.errstate(invalid="ignore"):  # a replicate may draw none of a rare kind of item
         replicates = transform(drawn[0].astype(float) / drawn[1]).mean(axis=1)
     items = len(np.unique(units[denominators.any(axis=0)]))
-    return Estimate(
-        float(by_seed.mean()), replicates, {} if group is None else {group: by_seed}, items
-    )
+    seeds = {} if group is None else {group: by_seed}
+    return Estimate(float(by_seed.mean()), replicates, seeds, items, numerators.dtype == bool)

@@ -60,7 +60,7 @@ def counted_ticks(axes: Any, labels: Any, counts: Any, size: float = 8) -> None:
 
 
 def legend_above(figure: Figure, axes: Any, columns: int = 4) -> None:
-    entries = {}
+    entries: dict[str, Any] = {}
     for one in axes:
         handles, labels = one.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))

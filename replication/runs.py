@@ -164,7 +164,7 @@ def _train(settings: Settings, job: Job) -> None:
     load_tensorflow(job.threads)
     try:
         outcome: Outcome = importlib.import_module(settings.module).execute(settings, job)
-    except RunError as error:
+    except (InputError, RunError) as error:
         write_json(job.folder / FAILURE, {"reason": str(error)})
         raise
     with replacing(job.folder / PREDICTIONS) as file:

@@ -54,10 +54,9 @@ class Settings:
         for spec in fields(self):
             value, within = getattr(self, spec.name), spec.metadata.get("within")
             choices = spec.metadata.get("choices")
-            if isinstance(value, str) and not isinstance(spec.default, str):
-                value = self._set(spec.name, _parse(spec, value))
-            if isinstance(spec.default, float):
-                value = self._set(spec.name, float(value))  # 0 and 0.0 must hash alike
+            if spec.metadata and not isinstance(spec.default, str | bool):
+                # Through text, so that 0.5, "0.5" and NumPy's 0.5 are checked and hashed alike.
+                value = self._set(spec.name, _parse(spec, str(value)) + 0)  # -0.0 + 0 is 0.0
             if within and not within[0] <= value <= within[1]:
                 low, high = within
                 raise InputError(f"{flag(spec.name)} must be from {low:,} to {high:,}, not {value}")

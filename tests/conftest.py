@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from data_prep.agreement.prepare import prepare
 from models.runtime import load_tensorflow
+from tests.helpers import conllu, generated
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -18,3 +20,16 @@ def shared():
     if not os.environ.get(SHARED_VARIABLE):
         pytest.skip(f"set {SHARED_VARIABLE} to the folder of real corpora and reference traces")
     return Path(os.environ[SHARED_VARIABLE]).resolve()
+
+
+@pytest.fixture(scope="session")
+def corpus_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("corpus") / "small.conllu"
+    path.write_text(conllu(*generated(1500)))
+    return path
+
+
+@pytest.fixture
+def store(corpus_file, tmp_path):
+    """Prepared under `tmp_path`, so that runs can go there too."""
+    return prepare([corpus_file], tmp_path)

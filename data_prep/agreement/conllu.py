@@ -10,7 +10,7 @@ COLUMNS = 10
 MAX_ROWS = 10_000  # words in one sentence
 NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # a range such as 3-4, or an empty node such as 8.1
 NUMBERS = {str(number): number for number in range(MAX_ROWS + 1)}
-_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_QUOTED = re.compile(r'"((?:"")+|[^"]*[,;][^"]*)"')  # other words in quotes may be real
 
 
 class Malformed(NamedTuple):

@@ -58,7 +58,7 @@ def regular_block(text: str) -> Block | None:
         return None
     if not len(table):
         return None
-    normal = (str, str.lower, str.upper, str, str.lower)
+    normal: Any = (str, str.lower, str.upper, str, str.lower)
     id_, words, tags, head, labels = map(
         _Column, (c.combine_chunks() for c in table.columns), normal
     )

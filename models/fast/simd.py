@@ -23,8 +23,8 @@ REGISTERS = 32 if _features.get("avx512f") or _features.get("neon") else 16
 # Numba notices edits to a kernel's own file only, not to the kernels that it calls.
 _here = Path(__file__).parent
 _sources = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_here.glob("*.py"))))
-_cache = numba.config.CACHE_DIR or _here / "__pycache__"  # type: ignore[attr-defined]
-numba.config.CACHE_DIR = f"{_cache}/{_sources.hexdigest()[:12]}"  # type: ignore[attr-defined]
+_cache = numba.config.CACHE_DIR or _here / "__pycache__"
+numba.config.CACHE_DIR = f"{_cache}/{_sources.hexdigest()[:12]}"
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _MATRIX = types.Array(types.float32, 2, "A")

@@ -64,13 +64,16 @@ def _best(plan: Plan) -> Curves:
     }
 
 
+def _methods(plan: Plan) -> Curves:
+    model = plan.language_model()
+    return {on_share(text, model): Curve(model, method) for method, text in METHODS.items()}
+
+
 def _language_model(plan: Plan) -> Curves:
-    model, benchmark, cnn = plan.language_model(), plan.large(), plan.large(model="cnn")
-    return (
-        {on_share("benchmark LSTM", benchmark): Curve(benchmark)}
-        | {on_share("CNN", cnn): Curve(cnn)}
-        | {on_share(text, model): Curve(model, method) for method, text in METHODS.items()}
-    )
+    benchmark, cnn = plan.large(), plan.large(model="cnn")
+    ours = {text: curve for text, curve in _methods(plan).items() if "released" not in text}
+    rivals = {on_share("benchmark LSTM", benchmark): benchmark, on_share("CNN", cnn): cnn}
+    return {text: Curve(run) for text, run in rivals.items()} | ours
 
 
 def _original(plan: Plan) -> Curves:
@@ -141,15 +144,22 @@ EXPERIMENTS = (
         "figure-5",
         "The language model's two methods",
         _language_model,
-        "Both methods read the distribution for the verb's position; the curves marked 'as "
-        "released' read it one word later, as the authors' code appears to. Padding is not in "
-        "the loss. The paper's text gives 1200 units and its caption 1000; we follow the text.",
+        "Both methods read the distribution for the verb's position; agreement-as-released shows "
+        "the other reading. Padding is not in the loss. The paper's text gives 1200 units and its "
+        "caption 1000; we follow the text.",
     ),
     Experiment(
         "agreement-figure-6",
         "Test cases by attractors",
         lambda plan: [plan.classifier()],
         figures.cases_by_attractors,
+    ),
+    _by_attractors(
+        "as-released",
+        "Figure 5, scored as the authors' code appears to score it",
+        _methods,
+        "'As released' reads the distribution one word later, after the verb, and sums over fixed "
+        "lists of verbs. That is our reading of their code, which we have not run.",
     ),
     _by_attractors("original", "What our departures change", _original),
     Experiment(

@@ -18,7 +18,8 @@ IN_PAPER = tuple(NETWORKS)[:3]
 
 
 def run(plan: Plan, network: str, n: int = 4, p: Fraction = HARD, **more: int) -> DyckSettings:
-    return plan.dyck(*NETWORKS[network], n, p, **more)
+    model, trainer = NETWORKS[network]
+    return plan.dyck(model, trainer, n, p, **more)
 
 
 def probabilities(plan: Plan) -> list[Fraction]:

@@ -19,9 +19,7 @@ def _ratio(
 ) -> Estimate | None:
     if not (runs := results[s]):
         return None
-    sums = [
-        np.stack([np.asarray(of(run.predictions), float) for run in runs]) for of in (above, below)
-    ]
+    sums = [np.stack([of(run.predictions) for run in runs]) for of in (above, below)]
     words, test_set = np.arange(sums[0].shape[1]), f"{s.kind} {s.n} {s.p} {s.data_seed}"
     return ratio(sums[0], sums[1], words, test_set, s if s.kind == "dyck" else None, **transform)
 

@@ -32,7 +32,6 @@ class LanguageSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set("p", parse_probability(str(self.p)))
         self.language.check_size(self.train_words, "--train-words")
 
     @property

@@ -40,7 +40,7 @@ def perplexities(results: Results) -> Exhibit:
     note = (
         "Test perplexity, averaged over the bptt values shown (the paper: 1 to 16). ± is the 95% "
         "interval of the distance from the oracle, which is the true model on our test words. "
-        "The paper's test words were others, so its oracle differed by up to about 0.02."
+        "The paper had other test words, and the oracle moves by about 0.01 between test sets."
     )
     return Exhibit(pd.DataFrame(numbers), table=pd.DataFrame(table), note=note)
 
@@ -57,10 +57,9 @@ def last_brackets(results: Results) -> Exhibit:
         for network, settings in planned.items():
             ours[network] = NOT_RUN
             if accuracy := measures.last_bracket(results, settings):
-                score = {
-                    k: min(max(v, 0), 1) for k, v in with_interval("accuracy", accuracy).items()
-                }
-                ours[network] = "{accuracy:.4f} ({low:.3f}–{high:.3f})".format(**score)
+                score = with_interval("accuracy", accuracy)
+                reach = max(accuracy.value - score["low"], score["high"] - accuracy.value)
+                ours[network] = f"{accuracy.value:.4f} ± {reach:.4f}"
                 numbers.append(
                     {"p": float(p), "n": n, "network": network, **score, **lengths}
                     | {"test_words": accuracy.items, "paper": paper.get(network)}

@@ -7,7 +7,6 @@ from replication.experiment import Exhibit
 from replication.plotting import GREY
 
 SUFFIXES = ("png", "pdf", "csv", "tex")
-_LATEX_SIGNS = {"±": r"$\pm$", "–": "--"}
 
 
 def export(exhibit: Exhibit, stem: Path, source: str) -> list[str]:
@@ -15,9 +14,7 @@ def export(exhibit: Exhibit, stem: Path, source: str) -> list[str]:
     # `source` begins with the scale, so no corpus's name can start a spreadsheet formula.
     exhibit.numbers.assign(source=source).to_csv(stem.with_suffix(".csv"), index=False)
     if exhibit.table is not None:
-        latex = exhibit.table.to_latex(index=False, escape=True)
-        for sign, command in _LATEX_SIGNS.items():
-            latex = latex.replace(sign, command)
+        latex = exhibit.table.to_latex(index=False, escape=True).replace("±", r"$\pm$")
         stem.with_suffix(".tex").write_text(f"% {source}\n% Needs booktabs.\n{latex}", "utf-8")
         return ["csv", "tex"]
     exhibit.figure.supxlabel(textwrap.fill(source, 130), size=7, color=GREY)

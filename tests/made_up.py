@@ -1,0 +1,58 @@
+"""Run folders with effects that a test chooses."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from data_prep.dyck.sampler import sample
+from replication.agreement import scores as agreement_scores
+from replication.dyck import scores as dyck_scores
+from replication.runs import FORMAT_VERSION, Run, run_folder
+from replication.settings import RESULTS_VERSION
+
+CORPUS = {"id": "c", "name": "made up", "generated": False, "flags": ["--corpus", "made up"]}
+CORPUS |= {"cases": 1, "sentences": 1, "words": 1}
+
+
+def write_run(out, settings, predictions, metrics, corpus=None):
+    folder = run_folder(settings, out)
+    folder.mkdir(parents=True)
+    record = {"format_version": FORMAT_VERSION, "results_version": RESULTS_VERSION}
+    record |= {"kind": settings.kind, "settings": settings.as_json(), "corpus": corpus}
+    (folder / "run.json").write_text(json.dumps(record))
+    (folder / "metrics.json").write_text(json.dumps(metrics))
+    predictions.to_parquet(folder / "predictions.parquet")
+    return Run(folder)
+
+
+def agreement_run(out, settings, accuracy, cases=20_000, corpus=CORPUS):
+    """`accuracy` is one number, or one for each of 0 to 4 attractors. A better run errs only
+    where a worse one does."""
+    random = np.random.default_rng(0)
+    attractors = random.choice(5, cases, p=[0.4, 0.3, 0.15, 0.1, 0.05])
+    predictions = pd.DataFrame({"sentence": np.arange(cases) // 2, "attractors": attractors})
+    predictions["plural"] = random.random(cases) < 0.27
+    predictions["majority_correct"] = predictions["last_noun_correct"] = ~predictions["plural"]
+    difficulty = random.random(cases)
+    if isinstance(accuracy, dict):
+        for method, level in accuracy.items():
+            predictions[method] = difficulty < level
+        metrics = {method: agreement_scores.score(predictions, method) for method in accuracy}
+    else:
+        predictions["correct"] = difficulty < np.broadcast_to(accuracy, 5)[attractors]
+        metrics = agreement_scores.score(predictions)
+    return write_run(out, settings, predictions, metrics | {"training_examples": 1234}, corpus)
+
+
+def dyck_run(out, settings, gap=0.0, wrong_beyond=np.inf, wrong_symbol=1):
+    language = settings.language
+    size = getattr(settings, "test_words", settings.train_words)
+    words = dyck_scores.describe_words(language, sample(language, size, 0, "test"))
+    if settings.kind == "dyck-language":
+        return write_run(out, settings, words, dyck_scores.language_statistics(language, words))
+    noise = np.random.default_rng(settings.seed).normal(0, 0.05, size)
+    words["loss"] = words["oracle_loss"] + np.log1p(gap) * (words["length"] + 1) + noise
+    words["last_bracket"], words["correct"] = settings.n + 1, words["task_length"] <= wrong_beyond
+    words["predicted"] = np.where(words["correct"], settings.n + 1, wrong_symbol)
+    return write_run(out, settings, words, dyck_scores.score(language, words))

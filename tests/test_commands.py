@@ -1,0 +1,143 @@
+"""The commands, as a user runs them."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import BARKS, ROOT, conllu, run, run_json, start, wait_until
+
+SMALL = ("--units", 4, "--max-epochs", 1)
+# Runs commands in one process, and fails if any of them loads TensorFlow.
+WITHOUT_TENSORFLOW = """
+import contextlib, io, json, runpy, sys
+results = []
+for command in json.loads(sys.argv[1]):
+    sys.argv, errors = command.split(), io.StringIO()
+    with contextlib.redirect_stderr(errors), contextlib.redirect_stdout(io.StringIO()):
+        try:
+            runpy.run_module(sys.argv[0], run_name="__main__")
+            status = 0
+        except SystemExit as stop:
+            status = stop.code
+    assert "tensorflow" not in sys.modules, command
+    results.append([status, errors.getvalue()])
+print(json.dumps(results))
+"""
+REFUSED = {
+    "replication.agreement --vocab many": "--vocab: expected a whole number",
+    "replication.agreement --units 0": "--units must be from 1",
+    "replication.agreement --units 1.5": "--units must be a whole number",
+    "replication.agreement --dropout nan": "--dropout must be from 0",
+    "replication.agreement --train-share 95": "--train-share must be from 1 to 90",
+    "replication.agreement --model bert": "--model must be one of lstm, gru, cnn",
+    "replication.agreement --model cnn --layers 2": "--layers does not apply to the CNN",
+    "replication.agreement --epochs 2": "unrecognized arguments: --epochs",
+    "replication.agreement --corpus nowhere": "nowhere: no such file",
+    "replication.agreement --corpus bad.conllu": "bad.conllu:1: expected 10 columns",
+    "replication.agreement --corpus one.conllu": "set empty",
+    "replication.agreement_lm --corpus one.conllu --encoding klingon": "not a text encoding",
+    "replication.dyck --p 1/2": "--p must be above 0 and at most 0.499",
+    "replication.dyck --p 1/0": "--p must be a fraction",
+    "replication.dyck --p 1e999999999": "--p must be a fraction",
+    "replication.dyck --n 0": "--n must be from 1",
+    "replication.dyck --bptt 0": "must be at least 1",
+    "replication.dyck --trainer rnnlm": "trains only --model elman",
+    "replication.dyck --train-words 10": "may not fill one window",
+    "replication.dyck --train-words 900m": "--train-words must be from 1 to",
+    "replication.dyck --out one.conllu": "one.conllu",
+    "replication.reproduce dyck-table-3": "did you mean dyck-table-",
+    "replication.reproduce --jobs 0": "--jobs must be from 1",
+    "replication.reproduce --corpus one.conllu": "set empty",
+    "replication.report nowhere": "no such folder",
+    "data_prep.dyck --words 0": "--words must be from 1",
+    "data_prep.dyck --out .": "must name a file",
+}
+
+
+def without_tensorflow(commands, folder):
+    script = f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{WITHOUT_TENSORFLOW}"
+    arguments = [sys.executable, "-c", script, json.dumps(list(commands))]
+    finished = subprocess.run(arguments, cwd=folder, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)
+
+
+def test_bad_input_gets_one_line_and_status_2_before_tensorflow(tmp_path, subtests):
+    (tmp_path / "bad.conllu").write_text("some words\n")
+    (tmp_path / "one.conllu").write_text(conllu(BARKS))
+    outcomes = without_tensorflow(REFUSED, tmp_path)
+    for (command, message), (status, errors) in zip(REFUSED.items(), outcomes, strict=True):
+        with subtests.test(command):
+            assert (status, errors.count("\n")) == (2, 1), errors
+            assert message in errors
+
+
+def test_help_lists_and_reports_load_no_tensorflow(tmp_path):
+    commands = [f"{name} --help" for name in {command.split()[0] for command in REFUSED}]
+    commands += ["replication.reproduce --list", "replication.report ."]
+    commands += ["replication.reproduce dyck-table-1 --dry-run"]
+    assert {status for status, _ in without_tensorflow(commands, tmp_path)} == {0}
+
+
+def test_a_users_own_models_file_is_named(tmp_path):
+    (tmp_path / "models.py").write_text("raise SystemExit('should not be imported')")
+    finished = run("replication.dyck", cwd=tmp_path)
+    assert finished.returncode == 2
+    assert "models.py hides this toolkit's `models` package" in finished.stderr
+
+
+def test_data_commands(tmp_path, corpus_file):
+    summary = run_json("data_prep.agreement", corpus_file, "--out", tmp_path)
+    assert sum(row["n"] for row in summary["by_attractors"]) == summary["cases"] > summary["plural"]
+    sampled = run_json("data_prep.dyck", "--n", 2, "--words", 50, "--out", tmp_path / "words.txt")
+    words = [line.split(" ") for line in (tmp_path / "words.txt").read_text().splitlines()]
+    assert (len(words), sum(map(len, words)) / 50) == (sampled["words"], sampled["mean_length"])
+    assert {symbol for word in words for symbol in word} == set("()[]")
+
+
+def test_agreement_finds_data_corpus_prints_a_table_quietly_and_reuses(tmp_path, corpus_file):
+    (tmp_path / "data/corpus").mkdir(parents=True)
+    (tmp_path / "data/corpus/a.conllu").write_bytes(corpus_file.read_bytes())
+    finished = run("replication.agreement", "--vocab", "100k", *SMALL, cwd=tmp_path)
+    assert re.fullmatch(r"(\s*reading corpus.*)*\s*epoch 1: loss .*\n", finished.stderr)
+    assert re.search(
+        "attractors +cases +accuracy % +95% interval +majority % +last", finished.stdout
+    )
+    result = run_json("replication.agreement", "--vocab", "100000", *SMALL, cwd=tmp_path)
+    assert result["run_dir"] in finished.stdout
+    correct, n = (sum(row[key] for row in result["by_attractors"]) for key in ("correct", "n"))
+    assert result["accuracy"] == correct / n
+    assert result["train_examples_per_second"] > 0
+
+
+def test_the_language_models_keys(tmp_path, corpus_file):
+    result = run_json(
+        "replication.agreement_lm", *SMALL, "--corpus", corpus_file, "--out", tmp_path
+    )
+    assert 1 < result["perplexity"] < 200
+    for method in ("summing", "verb_targeted"):
+        assert result[method].keys() >= {"accuracy", "by_attractors"}
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_the_same_command_resumes(tmp_path, stop):
+    flags = ("--units", 8, "--train-words", 5000, "--test-words", 99, "--epochs", 40)
+    process = start("replication.dyck", *flags, "--out", tmp_path)
+    wait_until(lambda: any(tmp_path.glob("dyck/*/checkpoint.npz")), process)
+    process.send_signal(stop)
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == (130 if stop == signal.SIGINT else -stop)
+    finished = run("replication.dyck", *flags, "--out", tmp_path, "--json")
+    assert finished.stderr.startswith("Resuming after epoch")
+    result = json.loads(finished.stdout)
+    assert result["epochs"] == 40
+    assert result["oracle_perplexity"] < result["perplexity"] < 9
+    assert result.keys() >= {
+        "baseline_perplexity",
+        "last_bracket_accuracy",
+        "train_tokens_per_second",
+    }

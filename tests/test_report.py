@@ -1,0 +1,85 @@
+"""The page and its files."""
+
+import json
+import re
+import shlex
+from html import unescape
+
+import pandas as pd
+import pytest
+
+from replication.dyck import grids
+from replication.report.page import build_report
+from replication.scales import SCALES, Plan
+from tests.made_up import CORPUS, agreement_run, dyck_run
+
+PAPER = Plan(SCALES["paper"], "c")
+
+
+def build(folder, **choice):
+    report = build_report(folder, folder / "report", **choice)
+    return report, (folder / "report/index.html").read_text("utf-8")
+
+
+def test_with_no_runs_every_claim_is_not_run_and_links_to_its_figure(tmp_path):
+    report, page = build(tmp_path)
+    assert [claim["verdict"] for claim in report["claims"]] == ["not run"] * 22
+    links = set(re.findall(r'href="#([^"]+)"', page))
+    assert len(links) > 15
+    assert links <= set(re.findall(r'<section id="([^"]+)"', page))
+
+
+def test_a_partial_sweep_shows_what_there_is(tmp_path):
+    run = agreement_run(tmp_path, PAPER.classifier(), [0.9, 0.8, 0.7, 0.6, 0.5])
+    for bptt, gap in [(4, 0.01), (16, 0.03)]:
+        lstm = dyck_run(tmp_path, grids.run(PAPER, "LSTM", bptt=bptt), gap)
+    report, page = build(tmp_path)
+    assert report["scale"].name == "paper"
+    assert "Not run: GRU; CNN." in page
+    assert not re.search(r'(src|<link[^>]*href)="(?!data:)', page)
+    curve = pd.read_csv(tmp_path / "report/agreement-figure-3b.csv")
+    expected = [100 * row["accuracy"] for row in run.metrics["by_attractors"]]
+    assert curve["accuracy"].tolist() == pytest.approx(expected)
+    (row,) = pd.read_csv(tmp_path / "report/dyck-table-1.csv").itertuples()
+    assert (row.network, row.bptt, row.paper) == ("LSTM", "4, 16", 3.401)
+    assert row.perplexity == pytest.approx(1.02 * lstm.metrics["oracle_perplexity"], abs=1e-3)
+    latex = (tmp_path / "report/dyck-table-1.tex").read_text("ascii")
+    assert rf"{row.perplexity:.3f} $\pm$" in latex
+    assert (tmp_path / "report/agreement-figure-3b.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_damaged_run_is_named_and_its_old_figures_go(tmp_path):
+    run = agreement_run(tmp_path, PAPER.classifier(), 0.8)
+    build(tmp_path)
+    assert (tmp_path / "report/agreement-figure-6.png").exists()
+    (run.folder / "predictions.parquet").write_text("cut short")
+    _, page = build(tmp_path)
+    assert "predictions.parquet: unreadable" in page
+    assert not (tmp_path / "report/agreement-figure-6.png").exists()
+
+
+def test_users_text_stays_text(tmp_path):
+    name = "=1+1 <b>$\\x$</b>;'\n\\input"
+    corpus = CORPUS | {"name": name, "flags": ["--corpus", name]}
+    run = agreement_run(tmp_path, PAPER.classifier(), 0.8, corpus=corpus)
+    error = {"words": ["<script>", "&amp;", "is"], "subject": 0, "attractors": [1], "verb": 2}
+    error |= {"plural": False, "confidence": 0.99}
+    (run.folder / "worst_errors.json").write_text(json.dumps([error]))
+    _, page = build(tmp_path)
+    assert "<script>" not in page
+    assert "<b>$" not in page
+    assert '<span class="subject">&lt;script&gt;</span> <span class="attractor">&amp;amp;' in page
+    command = re.search(r"<code>(python[^<]*figure-6 [^<]*corpus[^<]*)</code>", page)[1]
+    assert name in shlex.split(unescape(command))
+    source = pd.read_csv(tmp_path / "report/agreement-figure-6.csv")["source"][0]
+    assert source.startswith(f"paper scale; {name}")
+
+
+def test_two_corpora_are_never_mixed(tmp_path):
+    other = CORPUS | {"id": "d", "name": "another"}
+    agreement_run(tmp_path, PAPER.classifier(), 0.8)
+    for change in ({"vocab": 100_000}, {"model": "gru"}):
+        agreement_run(tmp_path, Plan(PAPER.scale, "d").classifier(**change), 0.9, corpus=other)
+    report, _ = build(tmp_path)
+    assert (report["corpus"]["name"], len(report["others"])) == ("another", 1)
+    assert {claim["verdict"] for claim in report["claims"]} == {"not run"}

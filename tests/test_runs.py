@@ -1,0 +1,187 @@
+"""Settings, run folders, resuming and TensorBoard."""
+
+import json
+from dataclasses import replace
+
+import keras
+import numpy as np
+import pandas as pd
+import pytest
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+
+from data_prep.errors import InputError, RunError
+from replication import training
+from replication.agreement.classifier import ClassifierCourse
+from replication.agreement.settings import ClassifierSettings, LanguageModelSettings
+from replication.dyck.language_model import RnnlmCourse
+from replication.dyck.settings import DyckSettings
+from replication.runs import KINDS, Run, ensure, is_finished, run_folder
+
+TINY = {"embedding": 5, "batch_size": 256, "max_epochs": 4, "patience": 2, "learning_rate": 0.05}
+DYCK = {"units": 5, "train_words": 300, "test_words": 50, "epochs": 4}
+
+
+def test_hashes_of_the_defaults_never_change():
+    """A stored run is found by its hash, which leaves out defaults. So defaults are fixed too."""
+    assert ClassifierSettings(corpus="3dea4fc2e3ee").name == "lstm-vocab10k-c538ed5d7f43"
+    assert DyckSettings().name == "lstm-n4-p6_16-batched-373849beca75"
+    agreement = {"embedding": 50, "train_share": 90, "batch_size": 1024, "learning_rate": 0.001}
+    agreement |= {"patience": 1, "max_epochs": 50, "max_train": 0, "max_test": 0, "seed": 0}
+    language = {"n": 4, "p": "3/8", "train_words": 131_072, "data_seed": 0, "seed": 0}
+    expected = {
+        "agreement": agreement | {"vocab": 10_000, "units": 150, "layers": 1, "dropout": 0},
+        "agreement-lm": agreement | {"vocab": 100, "units": 1200, "layers": 2, "dropout": 0.5},
+        "dyck-language": language,
+        "dyck": language
+        | {"units": 64, "bptt": 16, "epochs": 100, "decay_after": 80, "batch_size": 128}
+        | {"learning_rate": 0.1, "test_words": 10_000},
+    }
+    for kind, defaults in expected.items():
+        assert KINDS[kind]().as_json().items() >= defaults.items()
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "spellings"),
+    [
+        (ClassifierSettings, "vocab", [100_000, "100k", "100K", "100,000", " 100000"]),
+        (ClassifierSettings, "train_share", [50, "50", "50%", "0.5", 0.5]),
+        (ClassifierSettings, "model", ["gru", "GRU"]),
+        (LanguageModelSettings, "dropout", [0, 0.0, "0", "-0"]),
+        (DyckSettings, "p", ["3/16", "6/32", "0.1875", 0.1875, "3 / 16"]),
+        (DyckSettings, "units", [32, "32", np.int64(32)]),
+    ],
+)
+def test_spellings_of_one_setting_name_one_run(kind, name, spellings):
+    names = {kind(**{name: spelling}).name for spelling in spellings}
+    assert len(names) == 1
+    assert kind().name not in names
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        ClassifierSettings(units=5, dropout=0.2, **TINY),
+        ClassifierSettings(units=5, dropout=0.2, plain=True, model="gru", **TINY),
+        ClassifierSettings(model="cnn", **TINY),
+        LanguageModelSettings(units=5, **TINY),
+        DyckSettings(batch_size=4, decay_after=1, **DYCK),
+        DyckSettings(model="elman", **DYCK),
+    ],
+    ids=lambda settings: settings.name,
+)
+def test_a_resumed_run_equals_an_unbroken_one(settings, store, tmp_path, monkeypatch):
+    if settings.kind != "dyck":
+        settings = replace(settings, corpus=store.id)
+    ensure(settings, tmp_path).folder.rename(tmp_path / "unbroken")
+    saves = []
+
+    def save_then_stop(*arguments, save=training._save):
+        save(*arguments)
+        saves.append(len(arguments[1]))
+        if len(saves) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(training, "_save", save_then_stop)
+    with pytest.raises(KeyboardInterrupt):
+        ensure(settings, tmp_path)
+    assert not is_finished(settings, tmp_path)
+    resumed, unbroken = ensure(settings, tmp_path), Run(tmp_path / "unbroken")
+    assert saves == list(range(1, unbroken.metrics["epochs"] + 1))
+    assert len(saves) > 2
+    pd.testing.assert_frame_equal(resumed.predictions, unbroken.predictions, check_exact=True)
+    models = [keras.saving.load_model(run.folder / "model.keras") for run in (resumed, unbroken)]
+    for ours, theirs in zip(*(model.get_weights() for model in models), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def scripted(monkeypatch, course_class, losses):
+    """Returns the list that receives the weights at each validation."""
+    weights = []
+
+    def validate(course):
+        weights.append(course.trainer.get_weights())
+        return {"validation/loss": losses[len(weights) - 1]}
+
+    monkeypatch.setattr(course_class, "validate", validate)
+    return weights
+
+
+@pytest.mark.parametrize(("patience", "epochs", "best"), [(1, 3, 2), (2, 6, 4)])
+def test_stopping_and_the_best_epochs_weights(store, tmp_path, monkeypatch, patience, epochs, best):
+    weights = scripted(monkeypatch, ClassifierCourse, [0.6, 0.5, 0.55, 0.4, 0.45, 0.41, 0.1])
+    run = ensure(ClassifierSettings(corpus=store.id, units=4, patience=patience), tmp_path)
+    assert run.metrics["epochs"] == epochs
+    saved = keras.saving.load_model(run.folder / "model.keras")
+    np.testing.assert_array_equal(saved.get_weights()[1], weights[best - 1][1])
+
+
+def test_rnnlm_goes_on_from_before_an_epoch_that_worsened(tmp_path, monkeypatch):
+    weights, starts = scripted(monkeypatch, RnnlmCourse, [2.0, 2.1, 2.2]), []
+
+    def steps(course, history, steps=RnnlmCourse.steps):
+        starts.append(course.trainer.get_weights())
+        return steps(course, history)
+
+    monkeypatch.setattr(RnnlmCourse, "steps", steps)
+    run = ensure(DyckSettings(model="elman", **DYCK), tmp_path)
+    assert [epoch["train/learning_rate"] for epoch in run.document("history.json")] == [
+        0.1,
+        0.1,
+        0.05,
+    ]
+    np.testing.assert_array_equal(starts[2][2], weights[0][2])
+
+
+def test_a_classifier_learns_and_its_saved_model_gives_its_predictions(store, tmp_path):
+    settings = ClassifierSettings(
+        corpus=store.id, vocab=100, units=16, batch_size=32, learning_rate=0.02, max_epochs=4
+    )
+    run = ensure(settings, tmp_path)
+    assert run.metrics["accuracy"] > run.metrics["baselines"]["majority"] + 0.15
+    vocabulary = run.document("vocabulary.json")
+    tags = vocabulary["tags"]
+    word_ids = {word: index for index, word in enumerate(vocabulary["words"], 2 + len(tags))}
+    model = keras.saving.load_model(run.folder / "model.keras")
+    for row in run.predictions.head(5).itertuples():
+        tokens = list(zip(*store.sentence(row.sentence), strict=True))
+        ids = [word_ids.get(word) or 2 + tags.index(tag) for word, tag in tokens]
+        probability = model(np.array([ids[: store.cases[row.case]["verb"]]]))
+        assert float(probability[0, 0]) == pytest.approx(row.probability_plural, abs=1e-5)
+    other = ensure(replace(settings, seed=1), tmp_path).predictions
+    assert other["case"].equals(run.predictions["case"])
+    assert not other["probability_plural"].equals(run.predictions["probability_plural"])
+
+
+def test_tensorboard_has_each_curve(store, tmp_path):
+    common = {"train/loss", "validation/loss", "train/learning_rate", "train/gradient_norm"}
+    for settings, own in [
+        (ClassifierSettings(corpus=store.id, units=4, **TINY), "validation_accuracy/attractors_02"),
+        (DyckSettings(batch_size=4, **DYCK), "validation/baseline_perplexity"),
+    ]:
+        run = ensure(settings, tmp_path)
+        events = EventAccumulator(str(run.folder / "tensorboard")).Reload()
+        for tag in (*common, own):
+            steps = [event.step for event in events.Tensors(tag)]
+            assert steps == list(range(1, run.metrics["epochs"] + 1))
+        assert len(events.PluginTagToContent("hparams")) == 2
+
+
+def test_divergence_is_a_failure_not_a_result(tmp_path):
+    settings = DyckSettings(batch_size=4, learning_rate=1e8, **DYCK)
+    with pytest.raises(RunError, match="diverged in epoch 1"):
+        ensure(settings, tmp_path)
+    assert not is_finished(settings, tmp_path)
+
+
+def test_damaged_and_newer_files_are_named(tmp_path):
+    settings = DyckSettings(batch_size=4, **DYCK)
+    folder = run_folder(settings, tmp_path)
+    folder.mkdir(parents=True)
+    (folder / "checkpoint.npz").write_bytes(b"PK\x03\x04 cut short")
+    with pytest.raises(InputError, match=r"checkpoint\.npz: cannot resume"):
+        ensure(settings, tmp_path)
+    (folder / "checkpoint.npz").unlink()
+    record = ensure(settings, tmp_path).record
+    (folder / "run.json").write_text(json.dumps(record | {"format_version": 99}))
+    with pytest.raises(InputError, match="newer release"):
+        Run(folder)

@@ -1,0 +1,93 @@
+"""Sweeps: sharing, killing and failing."""
+
+import json
+import time
+
+import pandas as pd
+import psutil
+
+from replication.catalogue import EXPERIMENTS, planned_runs
+from replication.dyck.settings import DyckSettings
+from replication.runs import Run, is_finished, run_folder
+from replication.scales import SCALES, Plan
+from replication.sweep import train_locally
+from tests.helpers import run, run_json, start, wait_until
+
+SWEEP = ("replication.reproduce", "dyck-table-2", "agreement-figure-3e", "--scale", "smoke")
+
+
+def finished_runs(folder):
+    return {path.parent.name: Run(path.parent) for path in folder.glob("*/*/metrics.json")}
+
+
+def assert_same_runs(first, second):
+    first, second = finished_runs(first), finished_runs(second)
+    assert first.keys() == second.keys()
+    for name, one in first.items():
+        pd.testing.assert_frame_equal(one.predictions, second[name].predictions, check_exact=True)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_every_figure_of_both_papers_is_an_experiment_and_the_benchmark_is_shared():
+    dyck = [f"dyck-figure-{k}" for k in range(1, 8)] + ["dyck-table-1", "dyck-table-2"]
+    figures = ["1", "2a", "2b", *(f"3{letter}" for letter in "abcdef"), "4", "5", "6"]
+    in_papers = {name for name, experiment in EXPERIMENTS.items() if experiment.in_paper}
+    assert in_papers == {*dyck, *(f"agreement-figure-{figure}" for figure in figures)}
+    plan = Plan(SCALES["paper"], "id")
+    figure_3 = [EXPERIMENTS[f"agreement-figure-3{letter}"] for letter in "abcdef"]
+    assert len(planned_runs(figure_3, plan, seeds=2)) == 2 * (1 + 2 + 2 + 3 + 2 + 3 + 3)
+    assert plan.classifier().changed() == {"corpus": "id"}
+    assert plan.language_model().changed() == {"corpus": "id"}
+
+
+def test_a_killed_sweep_ends_with_the_numbers_of_an_unbroken_one(tmp_path, corpus_file):
+    sweep, killed = (*SWEEP, "--corpus", corpus_file, "--jobs", 2), tmp_path / "killed"
+    total = run_json(*sweep, "--out", tmp_path / "unbroken", "--jobs", 1)["runs_trained"]
+    process = start(*sweep, "--out", killed)
+    wait_until(lambda: len(list(killed.glob("*/*/metrics.json"))) >= 3, process)
+    workers = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    while not all(map(has_ended, workers)):
+        time.sleep(0.05)
+    done = len(finished_runs(killed))
+    assert done < total
+    result = run_json(*sweep, "--out", killed)
+    assert (result["runs_reused"], result["runs_trained"]) == (done, total - done)
+    assert_same_runs(killed, tmp_path / "unbroken")
+
+
+def test_a_failed_run_is_reported_the_others_go_on_and_the_status_says_so(tmp_path):
+    planned = planned_runs([EXPERIMENTS["dyck-figure-5"]], Plan(SCALES["smoke"]))
+    broken = run_folder(planned[1], tmp_path)
+    broken.mkdir(parents=True)
+    (broken / "checkpoint.npz").write_text("damaged")
+    finished = run(SWEEP[0], "dyck-figure-5", *SWEEP[3:], "--out", tmp_path, "--json")
+    result = json.loads(finished.stdout)
+    assert (finished.returncode, result["runs_trained"]) == (1, 3)
+    assert list(result["failures"]) == [f"dyck/{broken.name}"]
+    page = (tmp_path / "report/index.html").read_text("utf-8")
+    assert "1 of its 4 runs are not run" in page
+    assert "cannot resume" in page
+
+
+def test_a_killed_worker_or_a_diverging_run_costs_only_that_run(tmp_path):
+    small = {"units": 4, "train_words": 300, "test_words": 20, "batch_size": 4}
+    runs = [
+        DyckSettings(learning_rate=1e8, **small),
+        DyckSettings(epochs=10_000, **small),
+        DyckSettings(epochs=1, **small),
+    ]
+    before = set(psutil.Process().children())
+    outcomes = train_locally(runs, tmp_path, jobs=1)
+    assert "diverged" in next(outcomes)[1]
+    for child in set(psutil.Process().children()) - before:
+        if "spawn_main" in " ".join(child.cmdline()):
+            child.kill()
+    assert [failure and "killed" in failure for _, failure in outcomes] == [True, None]
+    assert is_finished(runs[2], tmp_path)
