@@ -10,11 +10,9 @@ from data_prep.agreement.cases import MAX_WORDS, SUBJECTS, Sentence, find_cases
 from data_prep.agreement.splits import sentence_hash
 from data_prep.agreement.store import CASE_ROW
 
-Pair = tuple[str, str]  # a word and its tag
-
 
 class Block(NamedTuple):
-    pairs: list[Pair]
+    pairs: list[str]  # each a word, a tab and its tag
     tokens: np.ndarray  # indices into `pairs`
     lengths: np.ndarray
     hashes: np.ndarray
@@ -24,7 +22,7 @@ class Block(NamedTuple):
 
 def block_of(sentences: Iterable[Sentence | None]) -> Block:
     """None stands for a malformed sentence that was skipped."""
-    ids: dict[Pair, int] = {}
+    ids: dict[str, int] = {}
     tokens: list[int] = []
     lengths: list[int] = []
     hashes = []
@@ -36,7 +34,7 @@ def block_of(sentences: Iterable[Sentence | None]) -> Block:
         elif len(sentence.words) > MAX_WORDS:
             totals.update(skipped_long=1, skipped_words=len(sentence.words))
         else:
-            pairs = zip(sentence.words, sentence.tags, strict=True)
+            pairs = map("\t".join, zip(sentence.words, sentence.tags, strict=True))
             tokens += [ids.setdefault(pair, len(ids)) for pair in pairs]
             cases += [(len(lengths), *case) for case in find_cases(sentence)]
             lengths.append(len(sentence.words))

@@ -84,7 +84,7 @@ def regular_block(text: str) -> Block | None:
     spelled = pa.ListArray.from_arrays(offsets, pa.array(words.names).take(words.codes))
     joined = pc.binary_join(spelled, "\t").cast(pa.binary()).to_pylist()
     return Block(
-        [(words.names[word], tags.names[tag]) for word, tag in pairs],
+        [f"{words.names[word]}\t{tags.names[tag]}" for word, tag in pairs],
         tokens.astype(np.uint32),
         lengths[short],
         np.array([sentence_hash(sentence) for sentence in joined], np.uint32),

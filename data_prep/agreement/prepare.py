@@ -17,7 +17,7 @@ from data_prep.agreement import grammar
 from data_prep.agreement.blocks import Block, block_of
 from data_prep.agreement.cases import MAX_WORDS, PRESENT_VERBS
 from data_prep.agreement.reading import SUFFIXES, read_blocks
-from data_prep.agreement.shards import Tally, join_shards, write_shard
+from data_prep.agreement.shards import Counts, join_shards, merge_counts, write_shard
 from data_prep.agreement.store import FORMAT_VERSION, Store
 from data_prep.errors import InputError
 from data_prep.files import content_digest, find_files
@@ -85,7 +85,7 @@ def _counted(blocks: Iterable[Block], bar: tqdm) -> Iterator[Block]:
         yield block
 
 
-def _write_source(source: Source, shard: Path) -> Tally:
+def _write_source(source: Source, shard: Path) -> Counts:
     return write_shard(source(), shard)
 
 
@@ -94,38 +94,37 @@ def _build(sources: list[Source], folder: Path, about: dict[str, Any], jobs: int
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir()
     shards = [unfinished / f"shard{index}.npy" for index in range(len(sources))]
-    tally = Tally()
     with ExitStack() as stack:
         stack.callback(shutil.rmtree, unfinished, ignore_errors=True)
         apply: Any = stack.enter_context(worker_pool(jobs)).map if jobs > 1 else map
         progress = partial(tqdm, desc=f"reading {about['name']}", leave=False, delay=1)
         if len(sources) == 1:
             bar = stack.enter_context(progress(unit=" words", unit_scale=True))
-            tally = write_shard(_counted(sources[0](), bar), shards[0])
+            parts = [write_shard(_counted(sources[0](), bar), shards[0])]
         else:
-            parts = progress(apply(_write_source, sources, shards), total=len(shards), unit="file")
-            for part in stack.enter_context(parts):
-                tally.add(part)
-        if not tally.totals["cases"]:
-            raise InputError(f"{about['name']}: no agreement case, because {_missing(tally)}")
+            parts = apply(_write_source, sources, shards)
+            parts = stack.enter_context(progress(parts, total=len(shards), unit="file"))
+        counts = merge_counts(shards, parts)
+        if not counts.totals["cases"]:
+            raise InputError(f"{about['name']}: no agreement case, because {_missing(counts)}")
         summary = {
             "format_version": FORMAT_VERSION,
             **about,
-            **{key: tally.totals[key] for key in _TOTALS},
+            **{key: counts.totals[key] for key in _TOTALS},
             "by_attractors": [
-                {"attractors": count, "n": n} for count, n in sorted(tally.attractors.items())
+                {"attractors": count, "n": n} for count, n in sorted(counts.attractors.items())
             ],
-            **join_shards(shards, tally, unfinished),
+            **join_shards(shards, counts, unfinished),
         }
         (unfinished / "corpus.json").write_text(json.dumps(summary, indent=1))
         unfinished.rename(folder)
 
 
-def _missing(tally: Tally) -> str:
-    if not tally.totals["sentences"]:
+def _missing(counts: Counts) -> str:
+    if not counts.totals["sentences"]:
         return f"it has no readable sentence of at most {MAX_WORDS} words"
-    if not tally.totals["subjects"]:
+    if not counts.totals["subjects"]:
         return "no word is labelled as a subject (nsubj, nsubj:pass, nsubjpass or SBJ)"
-    if PRESENT_VERBS.isdisjoint(tag for _, tag in tally.pairs):
+    if PRESENT_VERBS.isdisjoint(pair.partition("\t")[2] for pair in counts.pairs):
         return "no word has a present-tense Penn tag (VBZ or VBP) in the XPOS column"
     return "no present-tense verb follows its subject"

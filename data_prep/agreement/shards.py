@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from data_prep.agreement.blocks import Block, Pair
+from data_prep.agreement.blocks import Block
 from data_prep.agreement.splits import is_test
 from data_prep.agreement.store import ARRAYS
 from data_prep.errors import InputError
@@ -19,59 +19,74 @@ STAND_IN_TAGS = ("NN", "VBP", "VBZ")  # for words never seen, so every corpus ne
 MAX_TAGS = 65_535
 
 
+class Counts(NamedTuple):
+    pairs: list[str]
+    occurrences: np.ndarray  # [2, pairs]: anywhere, and outside the test set
+    totals: Counter[str]
+    attractors: Counter[int]
+
+
 class Tally:
-    """Counts that add up over shards."""
+    """Adds up counts, and numbers the pairs as it meets them."""
 
     def __init__(self) -> None:
+        self.ids: dict[str, int] = defaultdict(count().__next__)
+        self.occurrences = np.zeros((2, 0), np.int64)
         self.totals: Counter[str] = Counter()
         self.attractors: Counter[int] = Counter()
-        self.pairs: Counter[Pair] = Counter()
-        self.outside_test: Counter[str] = Counter()
 
-    def add(self, other: "Tally") -> None:
-        for name, counts in vars(self).items():
-            counts.update(getattr(other, name))
+    def add(self, counts: Counts) -> np.ndarray:
+        """Returns this tally's number for each of those pairs."""
+        ids = np.fromiter(map(self.ids.__getitem__, counts.pairs), np.uint32, len(counts.pairs))
+        if len(self.ids) > self.occurrences.shape[1]:
+            self.occurrences = np.pad(self.occurrences, ((0, 0), (0, len(self.ids))))
+        for running, added in zip(self.occurrences, counts.occurrences, strict=True):
+            np.add.at(running, ids, added)
+        self.totals.update(counts.totals)
+        self.attractors.update(counts.attractors)
+        return ids
+
+    def counts(self) -> Counts:
+        occurrences = self.occurrences[:, : len(self.ids)]
+        return Counts(list(self.ids), occurrences, self.totals, self.attractors)
 
 
-def write_shard(blocks: Iterable[Block], path: Path) -> Tally:
-    """Tokens are stored as the shard's own ids of (word, tag) pairs."""
+def write_shard(blocks: Iterable[Block], path: Path) -> Counts:
+    """Tokens are stored as indices into the returned pairs."""
     tally = Tally()
-    pair_ids: dict[Pair, int] = defaultdict(count().__next__)
-    counts = np.zeros((2, 0), np.int64)
     with path.open("wb") as file:
         for pairs, tokens, lengths, hashes, cases, totals in blocks:
-            tally.totals.update(totals)
-            if not len(lengths):
-                continue
-            ids = np.fromiter(map(pair_ids.__getitem__, pairs), np.uint32, len(pairs))
+            totals.update(sentences=len(lengths), words=len(tokens), cases=len(cases))
+            totals.update(plural=int(cases["plural"].sum()))
+            sets = tokens, tokens[np.repeat(~is_test(hashes), lengths)]
+            occurrences = np.stack([np.bincount(ids, minlength=len(pairs)) for ids in sets])
+            ids = tally.add(
+                Counts(pairs, occurrences, totals, Counter(cases["attractors"].tolist()))
+            )
             for array in (ids[tokens], lengths, hashes, cases):
                 np.save(file, array)
-            if len(pair_ids) > counts.shape[1]:
-                counts = np.pad(counts, ((0, 0), (0, len(pair_ids))))
-            outside_test = tokens[np.repeat(~is_test(hashes), lengths)]
-            for running, counted in zip(counts, (tokens, outside_test), strict=True):
-                np.add.at(running, ids, np.bincount(counted, minlength=len(pairs)))
-            tally.attractors.update(cases["attractors"].tolist())
-            tally.totals.update(sentences=len(lengths), words=len(tokens), cases=len(cases))
-            tally.totals.update(plural=int(cases["plural"].sum()))
-    path.with_suffix(".json").write_text(json.dumps(list(pair_ids)))
-    for pair, anywhere, outside in zip(pair_ids, *counts[:, : len(pair_ids)].tolist(), strict=True):
-        tally.pairs[pair] = anywhere
-        tally.outside_test[pair[0]] += outside
-    return tally
+    return tally.counts()
 
 
-def join_shards(shards: Sequence[Path], tally: Tally, folder: Path) -> dict[str, Any]:
+def merge_counts(shards: Sequence[Path], parts: Iterable[Counts]) -> Counts:
+    """Leaves beside each shard where its pairs stand among the merged ones."""
+    tally = Tally()
+    for part, shard in zip(parts, shards, strict=True):
+        np.save(_renumbering(shard), tally.add(part))
+    return tally.counts()
+
+
+def join_shards(shards: Sequence[Path], counts: Counts, folder: Path) -> dict[str, Any]:
     """Write a store's arrays, deleting each shard once it is copied. Returns their description."""
-    words = sorted(tally.outside_test, key=lambda word: (-tally.outside_test[word], word))
-    tags = sorted({tag for _, tag in tally.pairs}.union(STAND_IN_TAGS))
+    words, word_of_pair = _distinct(pair.partition("\t")[0] for pair in counts.pairs)
+    tags, tag_of_pair = _distinct((p.partition("\t")[2] for p in counts.pairs), STAND_IN_TAGS)
     if len(tags) > MAX_TAGS:
         raise InputError(f"the corpus has over {MAX_TAGS:,} tags; are its columns in order?")
-    word_ids = {word: index for index, word in enumerate(words)}
-    tag_ids = {tag: index for index, tag in enumerate(tags)}
-    rarest_first = sorted(tally.pairs, key=lambda pair: (tally.pairs[pair], pair[1]))
-    commonest = dict(rarest_first)
-    (folder / "words.json").write_text(json.dumps(words))
+    outside_test = np.bincount(word_of_pair, counts.occurrences[1])
+    by_frequency = np.argsort(-outside_test, kind="stable")
+    word_of_pair = np.argsort(by_frequency)[word_of_pair]
+    (folder / "words.json").write_text(json.dumps([words[word] for word in by_frequency]))
+    commonest_last = np.lexsort((tag_of_pair, counts.occurrences[0], word_of_pair))
     lengths: Counter[str] = Counter()
     with ExitStack() as stack:
         files = {name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in ARRAYS}
@@ -80,25 +95,36 @@ def join_shards(shards: Sequence[Path], tally: Tally, folder: Path) -> dict[str,
             files[name].write(np.asarray(values, ARRAYS[name]).tobytes())
             lengths[name] += len(values)
 
-        append("commonest_tags", [tag_ids[commonest[word]] for word in words])
+        last_of_word = np.cumsum(np.bincount(word_of_pair)) - 1
+        append("commonest_tags", tag_of_pair[commonest_last[last_of_word]])
         append("offsets", [0])
         for shard in shards:
-            pairs = json.loads(shard.with_suffix(".json").read_bytes())
-            ids = np.array([(word_ids[word], tag_ids[tag]) for word, tag in pairs])
-            with shard.open("rb") as file:
-                for tokens, sizes, hashes, cases in _blocks(file, shard.stat().st_size):
-                    cases["sentence"] += lengths["hashes"]
-                    append("cases", cases)
-                    append("offsets", lengths["word_ids"] + np.cumsum(sizes))
-                    append("hashes", hashes)
-                    append("word_ids", ids[tokens, 0])
-                    append("tag_ids", ids[tokens, 1])
+            pairs = np.load(_renumbering(shard))
+            for tokens, sizes, hashes, cases in _blocks(shard):
+                cases["sentence"] += lengths["hashes"]
+                append("cases", cases)
+                append("offsets", lengths["word_ids"] + np.cumsum(sizes))
+                append("hashes", hashes)
+                append("word_ids", word_of_pair[pairs][tokens])
+                append("tag_ids", tag_of_pair[pairs][tokens])
             shard.unlink()
-            shard.with_suffix(".json").unlink()
-    distinct = sum(times > 0 for times in tally.outside_test.values())
+            _renumbering(shard).unlink()
+    distinct = int(np.count_nonzero(outside_test))
     return {"tags": tags, "distinct_words_outside_test": distinct, "lengths": lengths}
 
 
-def _blocks(file: BinaryIO, size: int) -> Iterator[list[np.ndarray]]:
-    while file.tell() < size:
-        yield [np.load(file) for _ in range(4)]
+def _distinct(values: Iterable[str], also: Iterable[str] = ()) -> tuple[list[str], np.ndarray]:
+    """The distinct values in order, and each value's place among them."""
+    values = list(values)
+    places = {value: place for place, value in enumerate(sorted({*values, *also}))}
+    return list(places), np.fromiter(map(places.__getitem__, values), np.int64, len(values))
+
+
+def _renumbering(shard: Path) -> Path:
+    return shard.with_suffix(".pairs.npy")
+
+
+def _blocks(shard: Path) -> Iterator[list[np.ndarray]]:
+    with shard.open("rb") as file:
+        while file.peek(1):
+            yield [np.load(file) for _ in range(4)]
