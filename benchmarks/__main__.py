@@ -4,6 +4,7 @@ import importlib.metadata
 import importlib.util
 import platform
 import tempfile
+from argparse import Namespace
 from contextlib import ExitStack
 from functools import partial
 from itertools import groupby
@@ -15,7 +16,6 @@ import numpy as np
 from benchmarks import contenders
 from benchmarks.workloads import WORKLOADS, Workload
 from data_prep.agreement.options import add_corpus_flags, open_corpus
-from data_prep.agreement.prepare import prepare
 from data_prep.cli import Parser, note, run_command, show
 from data_prep.dyck.sampler import sample
 from data_prep.errors import InputError
@@ -68,10 +68,8 @@ def data_lines(flags: Any, summary: dict[str, Any]) -> list[str]:
     words = summary["words"] + summary["skipped_words"]
     for jobs in sorted({1, core_count()}) if flags.corpus else ():
         with tempfile.TemporaryDirectory() as out:
-            preparing = partial(
-                prepare, flags.corpus, Path(out), encoding=flags.encoding, jobs=jobs
-            )
-            rate = words / contenders.seconds(partial(preparing, skip_bad=flags.skip_bad))
+            fresh = Namespace(**vars(flags) | {"out": Path(out)})
+            rate = words / contenders.seconds(partial(open_corpus, fresh, jobs))
         lines.append(f"Preparing the corpus on {jobs} core(s): {rate:,.0f} words a second.")
     return lines
 

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import workloads
 from benchmarks.workloads import Data, Workload
-from models.runtime import load_tensorflow
+from data_prep.runtime import load_tensorflow
 
 _rounds: dict[str, Callable[[], float]] = {}
 _PRODUCT_SIDE = 1536

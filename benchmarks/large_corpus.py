@@ -11,7 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from data_prep.cli import Parser, run_command
-from data_prep.files import find_files, text_pieces
+from data_prep.files import find_files, plain_suffix, text_pieces
 
 _MARK = "\x01"
 
@@ -33,7 +33,8 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="gets a folder for each copy")
     parser.add_argument("--copies", type=int, default=58)
     flags = parser.parse_args()
-    for number, path in enumerate(tqdm(find_files([flags.corpus], (".conllu",)))):
+    files = find_files([flags.corpus], lambda path: plain_suffix(path) == ".conllu", "CoNLL-U")
+    for number, path in enumerate(tqdm(files)):
         template = _template(path)
         for copy in range(flags.copies):
             folder = flags.out / f"{copy:02}"

@@ -2,16 +2,19 @@
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Callable, Mapping
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Any, NoReturn
 
 from data_prep.errors import InputError, RunError
+from data_prep.workers import core_count
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, command: str, description: str | None) -> None:
+    def __init__(self, command: str, description: str | None, **_: Any) -> None:
         super().__init__(prog=f"python -m {command}", description=description, allow_abbrev=False)
         self.add_argument("--json", action="store_true", help="print one JSON object on stdout")
 
@@ -22,6 +25,21 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see --help)")
+
+
+def count(text: str) -> int:
+    """From 10000, 10,000 or 10k."""
+    match = re.fullmatch(r"(\d{1,3}(?:[,_]\d{3}){1,4}|\d{1,12})([km]?)", text.strip().lower())
+    if not match:
+        raise InputError(f"expected a whole number such as 100, 10k or 100k, not {text!r}")
+    return int(match[1].replace(",", "")) * {"": 1, "k": 1_000, "m": 1_000_000}[match[2]]
+
+
+def at_least_one(value: int | None, flag: str) -> int:
+    """The flag's value, or one for each core."""
+    if value is not None and not 1 <= value <= 4096:
+        raise InputError(f"{flag} must be from 1 to 4,096, not {value}")
+    return value or core_count()
 
 
 def note(text: str) -> None:
@@ -45,6 +63,8 @@ def run_command(main: Callable[[], None]) -> None:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         _stop(f"error: {place}{error.strerror or error}", 2 if place else 1)
+    except BrokenExecutor:
+        _stop("error: a worker was killed, perhaps for lack of memory; run this again", 1)
     except MemoryError:
         _stop("error: out of memory; try a smaller model or batch", 1)
     except KeyboardInterrupt:

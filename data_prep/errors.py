@@ -1,5 +1,8 @@
 """The errors that a command shows as one line."""
 
+import importlib
+from typing import Any
+
 
 class InputError(ValueError):
     """A bad flag or file. The message says what was expected, what came, and where."""
@@ -7,3 +10,13 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """Good input, but the work could not be finished."""
+
+
+def require(module: str, extra: str) -> Any:
+    """Import one of the optional packages."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError:
+        raise InputError(
+            f'this needs the package {module}; in the checkout, run: pip install ".[{extra}]"'
+        ) from None

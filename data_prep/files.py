@@ -1,6 +1,7 @@
 """Finding and reading input files, and writing output whole or not at all."""
 
 import bz2
+import codecs
 import gzip
 import hashlib
 import lzma
@@ -9,39 +10,55 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
+from data_prep.cli import note
 from data_prep.errors import InputError
 
 MAX_LINE = 1_000_000  # characters
+_BYTE_ORDER_MARK = "\ufeff"
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 
-def find_files(paths: Iterable[Path], suffixes: tuple[str, ...]) -> list[Path]:
-    """Each named file, and each file under a named folder that has one of the suffixes."""
+def find_files(paths: Iterable[Path], wanted: Callable[[Path], bool], kind: str) -> list[Path]:
+    """Each named file, and each wanted file under a named folder."""
     found: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
-        files = _files_under(path, suffixes) if path.is_dir() else [path]
+        if not path.is_dir() and not path.is_file():
+            raise InputError(f"{path}: not a regular file; save a pipe's output to one first")
+        every = _files_under(path) if path.is_dir() else [path]
+        files = list(filter(wanted, every)) if path.is_dir() else every
         if not files:
-            raise InputError(f"{path}: holds no {' or '.join(suffixes)} file, plain or compressed")
+            raise InputError(f"{path}: holds no {kind} file")
+        if others := sorted(file.name for file in set(every) - set(files)):
+            some = ", ".join(others[:5]) + f" and {len(others) - 5:,} more" * (len(others) > 5)
+            note(f"{path}: left out, as no part of the {kind}: {some}")
         for file in files:
-            if not file.is_file():
-                raise InputError(f"{file}: not a regular file; save a pipe's output to one first")
             found.setdefault(file.resolve(), file)
     return list(found.values())
 
 
-def _files_under(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    endings = tuple(suffix + packed for suffix in suffixes for packed in ("", *_OPENERS))
+def _files_under(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.name.lower().endswith(endings)
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
     )
+
+
+def plain_suffix(path: Path) -> str:
+    """Of the name without .gz, .xz or .bz2, in lower case."""
+    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+
+
+def codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except (LookupError, UnicodeError):
+        raise InputError(f"--encoding: {encoding!r} is not a text encoding") from None
+    return codecs.lookup(encoding).name
 
 
 def content_digest(path: Path) -> str:
@@ -49,29 +66,57 @@ def content_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def text_pieces(path: Path, encoding: str) -> Iterator[str]:
-    """A file's text, about a million characters of whole lines at a time."""
+@contextmanager
+def _reading(path: Path, encoding: str) -> Iterator[TextIO]:
     opener = _OPENERS.get(path.suffix.lower(), open)
-    line = 1
     try:
         # Bad bytes come through as lone surrogates, so that their line can be named.
         with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
-            while text := file.read(MAX_LINE) + file.readline(MAX_LINE):
+            yield file
+    except UnicodeError:
+        raise _wrong_encoding(path, 1, encoding) from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror or error})") from None
+    except (EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"{path}: cannot be read; the archive is damaged ({error})") from None
+
+
+def _wrong_encoding(path: Path, line: int, encoding: str) -> InputError:
+    return InputError(
+        f"{path}:{line}: not {encoding} text; "
+        "name the file's encoding with --encoding (latin-1, cp1252, utf-16, ...)"
+    )
+
+
+def first_lines(path: Path, encoding: str) -> list[str]:
+    with _reading(path, encoding) as file:
+        return file.read(65_536).replace(_BYTE_ORDER_MARK, "").split("\n")[:300]
+
+
+def text_pieces(path: Path, encoding: str) -> Iterator[str]:
+    """A file's text, about a million characters of whole lines at a time."""
+    line = 1
+    with _reading(path, encoding) as file:
+        while text := file.read(MAX_LINE) + file.readline(MAX_LINE):
+            try:
                 text.encode()
-                line += text.count("\n", 0, -1)
-                if len(text) - text.rfind("\n", 0, -1) > MAX_LINE + 2:
-                    raise InputError(f"{path}:{line}: a line is over {MAX_LINE:,} characters")
-                line += 1
-                yield text
-    except UnicodeError as error:
-        if isinstance(error, UnicodeEncodeError):
-            line += error.object.count("\n", 0, error.start)
-        raise InputError(
-            f"{path}:{line}: not {encoding} text; "
-            "name the file's encoding with --encoding (latin-1, cp1252, utf-16, ...)"
-        ) from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"{path}: cannot be read, or is a damaged archive ({error})") from None
+            except UnicodeEncodeError as error:
+                line += text.count("\n", 0, error.start)
+                raise _wrong_encoding(path, line, encoding) from None
+            line += text.count("\n", 0, -1)
+            if len(text) - text.rfind("\n", 0, -1) > MAX_LINE + 2:
+                raise InputError(f"{path}:{line}: a line is over {MAX_LINE:,} characters")
+            line += 1
+            yield text.replace(_BYTE_ORDER_MARK, "")  # `cat` leaves them mid-file too
+
+
+def numbered_lines(pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
+    return enumerate((line for piece in pieces for line in piece.removesuffix("\n").split("\n")), 1)
+
+
+def open_to_write(path: Path) -> Any:
+    """For bytes, compressed as the name says."""
+    return _OPENERS.get(path.suffix.lower(), open)(path, "wb")
 
 
 @contextmanager

@@ -4,15 +4,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from models.trainer import Step
+from models.trainer import KerasState, Step
 
 
-class AdamTrainer:
+class AdamTrainer(KerasState):
     def __init__(self, model: keras.Model, learning_rate: float) -> None:
-        self.model = model
         self.to_logits = keras.Model(model.input, model.get_layer("logits").output)
         self.optimizer = keras.optimizers.Adam(learning_rate)
         self.optimizer.build(model.trainable_weights)
+        super().__init__(model, *self.optimizer.variables)
         # Open shapes give one trace for all batch sizes and lengths.
         words = tf.TensorSpec(model.input.shape, tf.int32)
         targets = tf.TensorSpec([None] * (len(model.output.shape) - 1), tf.int32)
@@ -45,19 +45,3 @@ class AdamTrainer:
     def logits(self, words: np.ndarray, wanted: np.ndarray | None = None) -> np.ndarray:
         logits: np.ndarray = self._logits(words).numpy()
         return logits if wanted is None else logits[wanted]
-
-    def get_weights(self) -> list[np.ndarray]:
-        return list(self.model.get_weights())
-
-    def set_weights(self, weights: list[np.ndarray]) -> None:
-        self.model.set_weights(weights)
-
-    def _variables(self) -> list[keras.Variable]:
-        return [*self.model.variables, *self.optimizer.variables]  # dropout's seeds among them
-
-    def get_state(self) -> list[np.ndarray]:
-        return [variable.numpy() for variable in self._variables()]
-
-    def set_state(self, state: list[np.ndarray]) -> None:
-        for variable, value in zip(self._variables(), state, strict=True):
-            variable.assign(value)

@@ -7,9 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from models.dyck import with_state
-from models.trainer import Step, WeightsAreState
+from models.trainer import KerasState, Step
 
-READ_LENGTH = 2048
+_LOGITS_AT_ONCE = 2**16
 
 
 def decayed_rate(rate: float, decay: float, last_constant_epoch: int, epoch: int) -> float:
@@ -17,11 +17,10 @@ def decayed_rate(rate: float, decay: float, last_constant_epoch: int, epoch: int
     return rate * decay ** max(epoch - last_constant_epoch, 0)
 
 
-class BpttTrainer(WeightsAreState):
+class BpttTrainer(KerasState):
     def __init__(self, model: keras.Model, clip: float) -> None:
-        self.model, self.clip = model, clip
-        self.get_weights, self.set_weights = model.get_weights, model.set_weights
-        self.network = with_state(model)
+        super().__init__(model)
+        self.network, self.clip = with_state(model), clip
         inputs = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in self.network.inputs]
         self._update = tf.function(self._update_eagerly, autograph=False)
         self._forward = tf.function(lambda *batch: self.network(batch), inputs, autograph=False)
@@ -58,9 +57,12 @@ class BpttTrainer(WeightsAreState):
             cost, norm, state = self._update(inputs, targets, state, rate)
             yield Step(float(cost) / length, float(norm), rows * length, rows * length)
 
+    def read_in_pieces(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
+        state = self.zero_state(len(inputs))
+        length = max(_LOGITS_AT_ONCE // (len(inputs) * self.model.output.shape[-1]), 16)
+        for start in range(0, inputs.shape[1], length):
+            logits, *state = self._forward(inputs[:, start : start + length], *state)
+            yield logits.numpy()
+
     def read(self, inputs: np.ndarray) -> np.ndarray:
-        state, pieces = self.zero_state(len(inputs)), []
-        for start in range(0, inputs.shape[1], READ_LENGTH):
-            logits, *state = self._forward(inputs[:, start : start + READ_LENGTH], *state)
-            pieces.append(logits.numpy())
-        return np.concatenate(pieces, axis=1)
+        return np.concatenate(list(self.read_in_pieces(inputs)), axis=1)

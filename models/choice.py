@@ -6,7 +6,7 @@ import tensorflow as tf
 from models.adam import AdamTrainer
 from models.bptt import BpttTrainer
 from models.rnnlm import RnnlmTrainer
-from models.trainer import AgreementTrainer, StreamTrainer
+from models.trainer import AgreementTrainer, StreamTrainer, WindowTrainer
 
 
 def has_gpu() -> bool:
@@ -23,7 +23,7 @@ def agreement_trainer(
     return FastAdamTrainer(model, rate, seed, threads, bfloat16)
 
 
-def bptt_trainer(model: keras.Model, clip: float, *, plain: bool) -> StreamTrainer:
+def bptt_trainer(model: keras.Model, clip: float, *, plain: bool) -> WindowTrainer:
     if plain or has_gpu():
         return BpttTrainer(model, clip)
     from models.fast.bptt import FastBpttTrainer

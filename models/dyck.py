@@ -9,6 +9,13 @@ import numpy as np
 from keras import layers
 
 WEIGHT_SD = 0.1
+CELLS: dict[str, Callable[..., layers.RNN]] = {
+    "rnn": layers.SimpleRNN,
+    "gru": partial(layers.GRU, reset_after=False),
+    "lstm": layers.LSTM,
+}
+# The toolkit starts both GRU gates, and the LSTM's forget gate, at 1.
+GATE_BIASES = {"rnn": (0,), "gru": (1, 1, 0), "lstm": (0, 1, 0, 0)}
 
 
 def _gaussian() -> keras.Initializer:
@@ -55,27 +62,23 @@ def elman(symbols: int, units: int, embedding: int | None = None, depth: int = 1
     return _language_model(symbols, units, None, depth, cell=cell, biases=False)
 
 
-BUILDERS: dict[str, Callable[..., keras.Model]] = {
-    "elman": elman,
-    "rnn": partial(_language_model, cell=layers.SimpleRNN),
-    # The toolkit starts both GRU gates, and the LSTM's forget gate, at 1.
-    "gru": partial(
-        _language_model, cell=partial(layers.GRU, reset_after=False), gate_biases=(1, 1, 0)
-    ),
-    "lstm": partial(_language_model, cell=layers.LSTM, gate_biases=(0, 1, 0, 0)),
+BUILDERS: dict[str, Callable[..., keras.Model]] = {"elman": elman} | {
+    name: partial(_language_model, cell=cell, gate_biases=GATE_BIASES[name])
+    for name, cell in CELLS.items()
 }
 
 
 def with_state(model: keras.Model) -> keras.Model:
     """The same layers as [symbols, *state] to [logits, *state], to read a stream in pieces."""
-    lookup, *recurrent, output = model.layers[1:]
-    symbols = keras.Input((None,), dtype="int32")
-    x = lookup(symbols)
+    x = symbols = keras.Input((None,), dtype="int32")
     before: list[Any] = []
     after: list[Any] = []
-    for layer in recurrent:
-        state = [keras.Input((size,)) for size in layer.state_size]
-        x, *new_state = layer(x, initial_state=state)
-        before += state
-        after += new_state
-    return keras.Model([symbols, *before], [output(x), *after])
+    for layer in model.layers[1:]:
+        if isinstance(layer, layers.RNN):
+            state = [keras.Input((size,)) for size in layer.state_size]
+            x, *new_state = layer(x, initial_state=state)
+            before += state
+            after += new_state
+        else:
+            x = layer(x)
+    return keras.Model([symbols, *before], [x, *after])

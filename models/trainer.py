@@ -42,6 +42,31 @@ class StreamTrainer(Trainer, Protocol):
         """The logits [rows, time, symbols] after each input, from the starting state."""
 
 
+class WindowTrainer(StreamTrainer, Protocol):
+    def read_in_pieces(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
+        """`read`, a span of time after another, for when all the logits would not fit."""
+
+
+class KerasState:
+    """For a trainer whose whole state is Keras variables, dropout's seeds among them."""
+
+    def __init__(self, model: Any, *others: Any) -> None:
+        self.model, self._variables = model, [*model.variables, *others]
+
+    def get_weights(self) -> list[np.ndarray]:
+        return list(self.model.get_weights())
+
+    def set_weights(self, weights: list[np.ndarray]) -> None:
+        self.model.set_weights(weights)
+
+    def get_state(self) -> list[np.ndarray]:
+        return [variable.numpy() for variable in self._variables]
+
+    def set_state(self, state: list[np.ndarray]) -> None:
+        for variable, value in zip(self._variables, state, strict=True):
+            variable.assign(value)
+
+
 class WeightsAreState:
     """For plain SGD, which remembers nothing else between epochs."""
 

@@ -23,7 +23,8 @@ class Board:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.writer = tf.summary.create_file_writer(str(folder / "tensorboard"), flush_millis=5000)
         # HParams takes its columns from whichever run it reads first, so each run lists them all.
-        names = dict.fromkeys(spec.name for kind in KINDS.values() for spec in fields(kind))
+        kinds = [*KINDS.values(), type(settings)]
+        names = dict.fromkeys(spec.name for kind in kinds for spec in fields(kind))
         charts = [
             layout_pb2.Chart(title=title, multiline=layout_pb2.MultilineChartContent(tag=[tags]))
             for title, tags in _CHARTS.items()

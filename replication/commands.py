@@ -3,9 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from data_prep.cli import Parser, show
-from data_prep.errors import InputError
-from data_prep.workers import core_count
+from data_prep.cli import Parser, at_least_one, show
 from replication.runs import Run, ensure
 from replication.settings import Settings
 
@@ -16,13 +14,6 @@ def training_parser(command: str, description: str | None, kind: type[Settings])
     parser.add_out()
     parser.add_argument("--threads", type=int, help="(default: one for each core)")
     return parser
-
-
-def at_least_one(value: int | None, flag: str) -> int:
-    """The flag's value, or one for each core."""
-    if value is not None and not 1 <= value <= 4096:
-        raise InputError(f"{flag} must be from 1 to 4,096, not {value}")
-    return value or core_count()
 
 
 def train_one(settings: Settings, flags: Namespace) -> Run:

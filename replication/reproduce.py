@@ -11,11 +11,11 @@ from typing import Any
 from tqdm import tqdm
 
 from data_prep.agreement.options import add_corpus_flags, open_corpus
-from data_prep.cli import Parser, note, run_command, show
+from data_prep.cli import Parser, at_least_one, note, run_command, show
 from data_prep.errors import InputError, RunError
 from replication.agreement.settings import AgreementSettings
 from replication.catalogue import EXPERIMENTS, planned_runs
-from replication.commands import at_least_one
+from replication.cluster import train_on_cluster
 from replication.experiment import Experiment
 from replication.report.page import build_report
 from replication.results import uses_corpus
@@ -40,6 +40,7 @@ def _parse() -> Namespace:
     )
     parser.add_argument("--seeds", type=int, default=1, help="repeats of each run (default: 1)")
     parser.add_argument("--jobs", type=int, help="runs at once (default: one for each core)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="send the runs to Dask workers")
     parser.add_argument("--list", action="store_true", help="name the figures and tables")
     parser.add_argument("--dry-run", action="store_true", help="show the runs and their time")
     add_corpus_flags(parser)
@@ -67,10 +68,13 @@ def _train(costs: dict[Settings, float], flags: Namespace, jobs: int) -> dict[st
     """Returns the reason for each failure."""
     # Longest first ends soonest; but over hours, shortest first gives something to read early.
     runs = sorted(costs, key=costs.__getitem__, reverse=not SCALES[flags.scale].has_paper_settings)
+    finished = train_locally(runs, flags.out, jobs)
+    if flags.scheduler:
+        finished = train_on_cluster(runs, flags.out, flags.scheduler)
     failures = {}
     total, label = sum(costs.values()) * (1 + 1e-9), f"0/{len(runs)} runs"
     with tqdm(total=total, desc=label, bar_format=_BAR, smoothing=0) as bar:
-        for done, (settings, failure) in enumerate(train_locally(runs, flags.out, jobs), 1):
+        for done, (settings, failure) in enumerate(finished, 1):
             if failure:
                 failures[f"{settings.kind}/{settings.name}"] = failure
                 bar.write(f"failed: {settings.kind}/{settings.name}: {failure}", file=bar.fp)
@@ -96,7 +100,9 @@ def main() -> None:
         raise InputError(f"{', '.join(flags.figures)}: only at --scale overnight or paper")
     shares = {run.train_share: run for run in runs if isinstance(run, AgreementSettings)}
     if store and shares:
-        shares[min(shares)].split_cases(store)  # refuses too small a corpus
+        if store.summary["unparsed_cases"]:
+            raise InputError("numpred files do not mark attractors, which every figure needs")
+        shares[min(shares)].check_corpus(store)
     corpus = store.description if store else {}
     costs = {run: run.cost(corpus) for run in runs if not is_finished(run, flags.out)}
     seconds = max(sum(costs.values()) / jobs, *costs.values()) + _START_UP_SECONDS if costs else 0

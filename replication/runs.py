@@ -17,6 +17,8 @@ from data_prep.agreement.store import Store
 from data_prep.cli import note
 from data_prep.errors import InputError, RunError
 from data_prep.files import replacing
+from data_prep.runtime import load_tensorflow
+from data_prep.workers import core_count
 from replication.agreement.settings import ClassifierSettings, LanguageModelSettings
 from replication.dyck.settings import DyckSettings, LanguageSettings
 from replication.settings import RESULTS_VERSION, Settings
@@ -85,6 +87,15 @@ class Run:
         except (OSError, ValueError) as error:
             raise self._damaged(PREDICTIONS, error) from None
 
+    def load_model(self) -> Any:
+        """The trained Keras model."""
+        if not (self.folder / MODEL).exists():
+            raise InputError(f"{self.folder}: holds no {MODEL}")
+        load_tensorflow(core_count())
+        import keras
+
+        return keras.saving.load_model(self.folder / MODEL)
+
     def _damaged(self, name: str, error: Exception) -> InputError:
         return InputError(
             f"{self.folder / name}: unreadable ({error}); delete the folder to train it again"
@@ -146,8 +157,6 @@ def ensure(settings: Settings, out: Path, threads: int = 1, verbose: bool = Fals
 
 
 def _train(settings: Settings, job: Job) -> None:
-    from models.runtime import load_tensorflow
-
     corpus = getattr(settings, "corpus", None)
     packages = ("tensorflow", "keras", "numpy", "numba")
     record = {

@@ -27,18 +27,6 @@ def setting(
     return field(default=default, metadata=details)
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def count(text: str) -> int:
-    """From 10000, 10,000 or 10k."""
-    match = re.fullmatch(r"(\d{1,3}(?:[,_]\d{3}){1,4}|\d{1,12})([km]?)", text.strip().lower())
-    if not match:
-        raise InputError(f"expected a whole number such as 100, 10k or 100k, not {text!r}")
-    return int(match[1].replace(",", "")) * {"": 1, "k": 1_000, "m": 1_000_000}[match[2]]
-
-
 def short_count(number: int) -> str:
     return f"{number // 1000}k" if number >= 1000 and number % 1000 == 0 else str(number)
 
@@ -47,6 +35,7 @@ def short_count(number: int) -> str:
 class Settings:
     kind: ClassVar[str]
     module: ClassVar[str]  # has `execute`; imported late, because it loads TensorFlow
+    flag_joiner: ClassVar[str] = "-"
 
     seed: int = setting(0, "governs weights, order and dropout", within=(0, 2**31 - 1))
 
@@ -56,15 +45,25 @@ class Settings:
             choices = spec.metadata.get("choices")
             if spec.metadata and not isinstance(spec.default, str | bool):
                 # Through text, so that 0.5, "0.5" and NumPy's 0.5 are checked and hashed alike.
-                value = self._set(spec.name, _parse(spec, str(value)) + 0)  # -0.0 + 0 is 0.0
+                value = self._set(
+                    spec.name, _parse(spec, self.flag(spec.name), str(value)) + 0
+                )  # -0.0 + 0 is 0.0
             if within and not within[0] <= value <= within[1]:
                 low, high = within
-                raise InputError(f"{flag(spec.name)} must be from {low:,} to {high:,}, not {value}")
+                raise InputError(
+                    f"{self.flag(spec.name)} must be from {low:,} to {high:,}, not {value}"
+                )
             if choices and value != spec.default:
                 value = self._set(spec.name, value.lower())
                 if value not in choices:
                     names = ", ".join(choices)
-                    raise InputError(f"{flag(spec.name)} must be one of {names}, not {value!r}")
+                    raise InputError(
+                        f"{self.flag(spec.name)} must be one of {names}, not {value!r}"
+                    )
+
+    @classmethod
+    def flag(cls, name: str) -> str:
+        return "--" + name.replace("_", cls.flag_joiner)
 
     def _set(self, name: str, value: Any) -> Any:
         object.__setattr__(self, name, value)
@@ -73,7 +72,7 @@ class Settings:
     def _refuse(self, names: Sequence[str], reason: str) -> None:
         for name in names:
             if name in self.changed():
-                raise InputError(f"{flag(name)} does not apply to {reason}")
+                raise InputError(f"{self.flag(name)} does not apply to {reason}")
 
     def as_json(self) -> dict[str, Any]:
         values = {spec.name: getattr(self, spec.name) for spec in fields(self)}
@@ -117,7 +116,7 @@ class Settings:
             if not isinstance(spec.default, bool):
                 about += f" (default: {spec.default})" if spec.default != "" else ""
                 options = {"metavar": "|".join(choices) if choices else "X"}
-            parser.add_argument(flag(spec.name), default=SUPPRESS, help=about, **options)
+            parser.add_argument(cls.flag(spec.name), default=SUPPRESS, help=about, **options)
 
     @classmethod
     def from_flags(cls, flags: Namespace) -> Self:
@@ -125,15 +124,13 @@ class Settings:
         return cls(**{name: value for name, value in vars(flags).items() if name in names})
 
 
-def _parse(spec: Any, text: str) -> Any:
+def _parse(spec: Any, flag: str, text: str) -> Any:
     parse = spec.metadata["parse"] or type(spec.default)
     try:
         return parse(text)
     except InputError as error:
         message = str(error)
-        raise InputError(
-            message if message[:2] == "--" else f"{flag(spec.name)}: {error}"
-        ) from None
+        raise InputError(message if message[:2] == "--" else f"{flag}: {error}") from None
     except (ValueError, OverflowError):
         wanted = "a whole number" if parse is int else "a number"
-        raise InputError(f"{flag(spec.name)} must be {wanted}, not {text!r}") from None
+        raise InputError(f"{flag} must be {wanted}, not {text!r}") from None

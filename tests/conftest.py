@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from data_prep.agreement.prepare import prepare
-from models.runtime import load_tensorflow
+from data_prep.runtime import load_tensorflow
 from tests.helpers import conllu, generated
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -15,9 +15,9 @@ from data_prep.agreement import prepare as preparing
 from data_prep.agreement import reading
 from data_prep.agreement.blocks import block_of
 from data_prep.agreement.cases import Sentence
-from data_prep.agreement.conllu import read_conllu
-from data_prep.agreement.fast_conllu import regular_block
+from data_prep.agreement.fast_treebank import regular_block
 from data_prep.agreement.prepare import prepare
+from data_prep.agreement.treebank import CONLL, read_treebank
 from data_prep.errors import InputError
 from tests.helpers import BARKS, KEYS, conllu, generated
 
@@ -129,7 +129,7 @@ def test_cutting_a_file_into_blocks_changes_no_case_and_no_line_number(tmp_path,
     whole = contents(read(tmp_path, text))
     monkeypatch.setattr(files, "MAX_LINE", 1500)
     monkeypatch.setattr(reading, "_BLOCK", 4000)
-    assert len(list(reading.read_blocks(tmp_path / "corpus.conllu", "utf-8", False))) > 10
+    assert len(list(reading.read_blocks(tmp_path / "corpus.conllu", "utf-8", False, None))) > 10
     assert contents(read(tmp_path, text + "\n")) == whole
     last_line = text.count("\n") + 1
     for ending in (b"junk", b"\xff"):
@@ -196,11 +196,11 @@ def spelled_out(block):
 @given(st.lists(sentences(), min_size=1, max_size=6))
 def test_the_column_reader_equals_the_plain_one(drawn):
     text = "# comment\n1-2\tab" + "\t_" * 8 + "\n" + conllu(*drawn)
-    plain = block_of(read_conllu(enumerate(text.split("\n"))))
-    assert spelled_out(regular_block(text)) == spelled_out(plain)
+    plain = block_of(read_treebank(enumerate(text.split("\n")), CONLL))
+    assert spelled_out(regular_block(text, CONLL)) == spelled_out(plain)
 
 
 def test_the_column_reader_equals_the_plain_one_on_a_treebank(shared):
     text = (shared / "data/ud/en_ewt-ud-dev.conllu").read_text("utf-8")
-    plain = block_of(read_conllu(enumerate(text.split("\n"))))
-    assert spelled_out(regular_block(text)) == spelled_out(plain)
+    plain = block_of(read_treebank(enumerate(text.split("\n")), CONLL))
+    assert spelled_out(regular_block(text, CONLL)) == spelled_out(plain)

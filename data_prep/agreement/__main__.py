@@ -15,10 +15,13 @@ def main() -> None:
     lines = [
         f"{summary['name']}: {summary['sentences']:,} sentences, {summary['words']:,} words",
         f"skipped: {summary['skipped_long']:,} sentences over {MAX_WORDS} words, "
-        f"{summary['skipped_bad']:,} malformed",
+        f"{summary['skipped_bad']:,} malformed"
+        + f"; {summary['skipped_mixed']:,} test cases with an agreeing noun"
+        * flags.homogeneous,
         f"cases: {summary['cases']:,}, of which {summary['plural']:,} are plural",
         f"{'attractors':>10} {'cases':>11}",
         *(f"{row['attractors']:>10} {row['n']:>11,}" for row in summary["by_attractors"]),
+        *[f"{'not marked':>10} {summary['unparsed_cases']:>11,}"] * bool(summary["unparsed_cases"]),
         f"stored in {store.folder}",
     ]
     show("\n".join(lines), {**summary, "store": str(store.folder)}, flags.json)

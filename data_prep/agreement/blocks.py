@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.agreement.cases import MAX_WORDS, SUBJECTS, Sentence, find_cases
-from data_prep.agreement.splits import sentence_hash
+from data_prep.agreement.cases import MAX_WORDS, SUBJECTS, Marked, Sentence, find_cases
+from data_prep.agreement.splits import is_test, sentence_hash
 from data_prep.agreement.store import CASE_ROW
 
 
@@ -20,7 +20,7 @@ class Block(NamedTuple):
     totals: Counter[str]  # skipped_bad, skipped_long and their skipped_words, subjects
 
 
-def block_of(sentences: Iterable[Sentence | None]) -> Block:
+def block_of(sentences: Iterable[Sentence | Marked | None]) -> Block:
     """None stands for a malformed sentence that was skipped."""
     ids: dict[str, int] = {}
     tokens: list[int] = []
@@ -36,10 +36,14 @@ def block_of(sentences: Iterable[Sentence | None]) -> Block:
         else:
             pairs = map("\t".join, zip(sentence.words, sentence.tags, strict=True))
             tokens += [ids.setdefault(pair, len(ids)) for pair in pairs]
-            cases += [(len(lengths), *case) for case in find_cases(sentence)]
+            if isinstance(sentence, Marked):
+                found = sentence.cases
+            else:
+                found = find_cases(sentence)
+                totals["subjects"] += sum(label in SUBJECTS for label in sentence.labels)
+            cases += [(len(lengths), *case) for case in found]
             lengths.append(len(sentence.words))
             hashes.append(sentence_hash("\t".join(sentence.words).encode()))
-            totals["subjects"] += sum(label in SUBJECTS for label in sentence.labels)
     return Block(
         list(ids),
         np.array(tokens, np.uint32),
@@ -48,3 +52,11 @@ def block_of(sentences: Iterable[Sentence | None]) -> Block:
         np.array(cases, CASE_ROW),
         totals,
     )
+
+
+def tested_homogeneously(block: Block) -> Block:
+    """Linzen et al.'s condition: every noun between is an attractor, or the test case goes."""
+    mixed = block.cases["nouns_between"] > block.cases["attractors"]
+    dropped = mixed & is_test(block.hashes[block.cases["sentence"]])
+    block.totals.update(skipped_mixed=int(dropped.sum()))
+    return block._replace(cases=block.cases[~dropped])

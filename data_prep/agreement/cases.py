@@ -13,6 +13,7 @@ SUBJECTS = frozenset({"nsubj", "nsubj:pass", "nsubjpass", "sbj"})
 AUXILIARIES = frozenset({"aux", "aux:pass", "auxpass", "cop"})
 NOUN_IS_PLURAL = {"NN": False, "NNS": True}
 NO_NOUN = -1
+UNKNOWN = -1  # a numpred file marks no subject, and so no attractors
 
 
 class Sentence(NamedTuple):
@@ -33,6 +34,22 @@ class Case(NamedTuple):
     attractors: int
     nouns_between: int
     last_noun_plural: int  # or NO_NOUN
+
+
+class Marked(NamedTuple):
+    """A sentence whose file lists its cases."""
+
+    words: Sequence[str]
+    tags: Sequence[str]
+    cases: list[Case]
+
+
+class Malformed(NamedTuple):
+    """Stands in for a sentence that could not be read."""
+
+    line: int
+    problem: str
+    skippable: bool = True
 
 
 def find_cases(sentence: Sentence) -> list[Case]:
@@ -56,7 +73,7 @@ def find_cases(sentence: Sentence) -> list[Case]:
             verb = verb_of_head.get(heads[position], -1)
             if verb > position and tags[verb] in PRESENT_VERBS:
                 subject_of_verb[verb] = position  # a later subject is nearer
-    return [_describe(tags, subject_of_verb[verb], verb) for verb in sorted(subject_of_verb)]
+    return [describe(tags, subject_of_verb[verb], verb) for verb in sorted(subject_of_verb)]
 
 
 def attractor_positions(tags: Sequence[str], subject: int, verb: int) -> list[int]:
@@ -64,7 +81,7 @@ def attractor_positions(tags: Sequence[str], subject: int, verb: int) -> list[in
     return [position for position in range(subject + 1, verb) if tags[position] == opposite]
 
 
-def _describe(tags: Sequence[str], subject: int, verb: int) -> Case:
+def describe(tags: Sequence[str], subject: int, verb: int) -> Case:
     nouns = (NOUN_IS_PLURAL[tag] for tag in reversed(tags[:verb]) if tag in NOUN_IS_PLURAL)
     return Case(
         subject=subject,

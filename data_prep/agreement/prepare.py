@@ -1,78 +1,116 @@
 """From a corpus's files to its cached store."""
 
-import codecs
 import hashlib
 import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 from tqdm import tqdm
 
 from data_prep.agreement import grammar
-from data_prep.agreement.blocks import Block, block_of
-from data_prep.agreement.cases import MAX_WORDS, PRESENT_VERBS
-from data_prep.agreement.reading import SUFFIXES, read_blocks
+from data_prep.agreement.blocks import Block, block_of, tested_homogeneously
+from data_prep.agreement.cases import MAX_WORDS, PRESENT_VERBS, UNKNOWN
+from data_prep.agreement.reading import FORMATS, is_corpus, read_blocks
 from data_prep.agreement.shards import Counts, join_shards, merge_counts, write_shard
 from data_prep.agreement.store import FORMAT_VERSION, Store
+from data_prep.agreement.tfds_treebank import TFDS, as_file
 from data_prep.errors import InputError
-from data_prep.files import content_digest, find_files
+from data_prep.files import codec, content_digest, find_files
 from data_prep.workers import core_count, worker_pool
 
 RULES_VERSION = 1  # raise it when the same files would give other cases
-_TOTALS = ("sentences", "words", "cases", "plural", "skipped_long", "skipped_words", "skipped_bad")
+_SKIPPED = ("skipped_long", "skipped_words", "skipped_bad", "skipped_mixed")
+_TOTALS = ("sentences", "words", "cases", "plural", *_SKIPPED)
 _BYTES_WORTH_WORKERS = 1_000_000
 
 Source = Callable[[], Iterable[Block]]
 
 
+class _Origin(NamedTuple):
+    sources: list[Source]
+    identity: list[Any]  # all that decides the store's content
+    name: str
+    flags: list[str]  # that name this corpus again
+    is_small: bool
+
+
 def prepare(
-    paths: Sequence[Path],
+    corpus: Sequence[str | Path] | str | Path,
     out: Path,
     *,
     encoding: str = "utf-8",
+    format: str | None = None,
     skip_bad: bool = False,
+    homogeneous: bool = False,
     jobs: int | None = None,
 ) -> Store:
-    """The store for these files and folders, or for the generated grammar if there are none."""
-    sources: list[Source]
-    flags: list[str] = []  # that name this corpus again
-    if paths:
-        encoding = _codec(encoding)
-        files = find_files(paths, SUFFIXES)
-        by_content = sorted((content_digest(file), file) for file in files)
-        sources = [partial(read_blocks, file, encoding, skip_bad) for _, file in by_content]
-        identity: list[Any] = [[digest for digest, _ in by_content], encoding, skip_bad]
-        name = ", ".join(path.resolve().name for path in paths[:3])
-        name += f" and {len(paths) - 3} more" if len(paths) > 3 else ""
-        flags += ["--corpus", *(str(path.resolve()) for path in paths)]
-        flags += ["--encoding", encoding] * (encoding != "utf-8") + ["--skip-bad"] * skip_bad
-        if sum(file.stat().st_size for file in files) < _BYTES_WORTH_WORKERS:
-            jobs = 1
-    else:
-        sources = [partial(_generate, part) for part in range(grammar.PARTS)]
-        identity, name = ["generated", grammar.VERSION], "generated corpus"
-    key = hashlib.sha256(json.dumps([RULES_VERSION, identity]).encode()).hexdigest()[:12]
+    """The store for these files, folders and tfds: names, or for the generated grammar if none."""
+    names = [str(name) for name in ([corpus] if isinstance(corpus, str | Path) else corpus)]
+    origin = (
+        _from_files(names, out, codec(encoding), format, skip_bad) if names else _from_grammar()
+    )
+    if homogeneous:
+        origin = _Origin(
+            [partial(_homogeneous, source) for source in origin.sources],
+            [*origin.identity, "homogeneous"],
+            f"{origin.name}, homogeneous test cases",
+            [*origin.flags, "--homogeneous"],
+            origin.is_small,
+        )
+    key = hashlib.sha256(json.dumps([RULES_VERSION, origin.identity]).encode()).hexdigest()[:12]
     folder = out / "corpora" / key
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f".{key}.lock")):
             if not folder.exists():
-                about = {"id": key, "name": name, "generated": not paths, "flags": flags}
-                _build(sources, folder, about, min(jobs or core_count(), len(sources)))
+                about = {"id": key, "name": origin.name, "generated": not names}
+                jobs = 1 if origin.is_small else min(jobs or core_count(), len(origin.sources))
+                _build(origin.sources, folder, about | {"flags": origin.flags}, jobs)
     return Store(folder)
 
 
-def _codec(encoding: str) -> str:
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise InputError(f"--encoding: {encoding!r} is not a text encoding") from None
-    return codecs.lookup(encoding).name
+def _from_grammar() -> _Origin:
+    sources: list[Source] = [partial(_generate, part) for part in range(grammar.PARTS)]
+    return _Origin(sources, ["generated", grammar.VERSION], "generated corpus", [], False)
+
+
+def _from_files(
+    names: list[str], out: Path, encoding: str, format: str | None, skip_bad: bool
+) -> _Origin:
+    if format and format not in FORMATS:
+        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
+    paths = [
+        as_file(name.removeprefix(TFDS), out) if name.startswith(TFDS) else Path(name)
+        for name in names
+    ]
+    files = find_files(paths, partial(is_corpus, encoding=encoding), "corpus")
+    names = [name if name.startswith(TFDS) else str(Path(name).resolve()) for name in names]
+    with ThreadPoolExecutor(core_count()) as threads:
+        by_content = sorted(zip(threads.map(content_digest, files), files, strict=True))
+    shown = ", ".join(name if name.startswith(TFDS) else Path(name).name for name in names[:3])
+    return _Origin(
+        [partial(read_blocks, file, encoding, skip_bad, format) for _, file in by_content],
+        [[digest for digest, _ in by_content], encoding, skip_bad, *[format] * bool(format)],
+        shown + f" and {len(names) - 3} more" * (len(names) > 3),
+        ["--corpus", *names]
+        + ["--encoding", encoding] * (encoding != "utf-8")
+        + ["--format", str(format)] * bool(format)
+        + ["--skip-bad"] * skip_bad,
+        sum(file.stat().st_size for file in files) < _BYTES_WORTH_WORKERS,
+    )
+
+
+def _homogeneous(source: Source) -> Iterator[Block]:
+    for block in source():
+        if (block.cases["attractors"] == UNKNOWN).any():
+            raise InputError("--homogeneous needs attractors, which numpred files do not mark")
+        yield tested_homogeneously(block)
 
 
 def _generate(part: int) -> Iterator[Block]:
@@ -111,6 +149,7 @@ def _build(sources: list[Source], folder: Path, about: dict[str, Any], jobs: int
             "format_version": FORMAT_VERSION,
             **about,
             **{key: counts.totals[key] for key in _TOTALS},
+            "unparsed_cases": counts.attractors.pop(UNKNOWN, 0),
             "by_attractors": [
                 {"attractors": count, "n": n} for count, n in sorted(counts.attractors.items())
             ],

@@ -83,6 +83,7 @@ def join_shards(shards: Sequence[Path], counts: Counts, folder: Path) -> dict[st
     if len(tags) > MAX_TAGS:
         raise InputError(f"the corpus has over {MAX_TAGS:,} tags; are its columns in order?")
     outside_test = np.bincount(word_of_pair, counts.occurrences[1])
+    outside_test[[word != word.lower() for word in words]] = 0  # a numpred file's tags stay tags
     by_frequency = np.argsort(-outside_test, kind="stable")
     word_of_pair = np.argsort(by_frequency)[word_of_pair]
     (folder / "words.json").write_text(json.dumps([words[word] for word in by_frequency]))

@@ -79,14 +79,17 @@ class FastBpttTrainer(WeightsAreState):
                     self.network.refresh()
                     yield Step(cost / inputs.shape[1], latest_norm, inputs.size, inputs.size)
 
-    def read(self, inputs: np.ndarray) -> np.ndarray:
+    def read_in_pieces(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
+        state = None
         with self._one_thread(), np.errstate(all="ignore"):
-            if len(inputs) == 1:
-                return read_stream(self.network, inputs[0])[None]
-            state, pieces = None, []
             for start in range(0, inputs.shape[1], _READ_LENGTH):
                 window = inputs[:, start : start + _READ_LENGTH]
                 run = Pass(self.network, _rectangle(*window.shape), window.T.ravel(), state=state)
                 state = run.final_state()
-                pieces.append(self.network.logits(run.hidden).reshape(*window.T.shape, -1))
-            return np.concatenate(pieces).swapaxes(0, 1)
+                yield self.network.logits(run.hidden).reshape(*window.T.shape, -1).swapaxes(0, 1)
+
+    def read(self, inputs: np.ndarray) -> np.ndarray:
+        if len(inputs) > 1:
+            return np.concatenate(list(self.read_in_pieces(inputs)), axis=1)
+        with self._one_thread(), np.errstate(all="ignore"):
+            return read_stream(self.network, inputs[0])[None]

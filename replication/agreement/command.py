@@ -18,7 +18,7 @@ def train_from_flags(
     flags = parser.parse_args()
     settings = kind.from_flags(flags)  # bad flags stop here, before a corpus is read
     store = open_corpus(flags)
-    settings.split_cases(store)  # and too small a corpus here, before TensorFlow loads
+    settings.check_corpus(store)
     return train_one(replace(settings, corpus=store.id), flags), flags
 
 
@@ -40,7 +40,7 @@ def accuracy_table(score: dict[str, Any]) -> list[str]:
             f"{row['n']:,}",
             f"{100 * row['accuracy']:.1f}",
             percent_interval(row),
-            *(f"{100 * baseline:.1f}" for baseline in row["baselines"].values()),
+            *("-" if rate is None else f"{100 * rate:.1f}" for rate in row["baselines"].values()),
         )
         for row in (score, *score["by_attractors"])
     ]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from data_prep.agreement.cases import NO_NOUN, attractor_positions
+from data_prep.agreement.cases import NO_NOUN, UNKNOWN, attractor_positions
 from data_prep.agreement.splits import Split
 from data_prep.agreement.store import Store
 from replication.intervals import proportion
@@ -26,7 +26,9 @@ def describe_cases(store: Store, split: Split) -> pd.DataFrame:
             "plural": cases["plural"] == 1,
             "attractors": cases["attractors"],
             "nouns_between": cases["nouns_between"],
-            "distance": cases["verb"] - cases["subject"],
+            "distance": np.where(
+                cases["subject"] == UNKNOWN, UNKNOWN, cases["verb"] - cases["subject"]
+            ),
             "majority_correct": cases["plural"] == majority,
             "last_noun_correct": cases["plural"] == last_noun,
         }
@@ -35,10 +37,14 @@ def describe_cases(store: Store, split: Split) -> pd.DataFrame:
 
 def score(predictions: pd.DataFrame, column: str = "correct") -> dict[str, Any]:
     def of(rows: pd.DataFrame) -> dict[str, Any]:
-        baselines = {name: float(rows[f"{name}_correct"].mean()) for name in BASELINES}
+        baselines: dict[str, Any] = {
+            name: float(rows[f"{name}_correct"].mean()) for name in BASELINES
+        }
+        if (rows["attractors"] == UNKNOWN).any():
+            baselines["last_noun"] = None  # numpred files do not say which words are nouns
         return proportion(rows[column]) | {"baselines": baselines}
 
-    groups = predictions.groupby("attractors")
+    groups = predictions[predictions["attractors"] != UNKNOWN].groupby("attractors")
     return of(predictions) | {"by_attractors": [{"attractors": k} | of(rows) for k, rows in groups]}
 
 
@@ -46,12 +52,12 @@ def validation_accuracy(correct: np.ndarray, attractors: np.ndarray) -> dict[str
     """TensorBoard's tags and their values."""
     return {"validation_accuracy/all": float(correct.mean())} | {
         f"validation_accuracy/attractors_{count:02}": float(correct[attractors == count].mean())
-        for count in np.unique(attractors)
+        for count in np.unique(attractors[attractors != UNKNOWN])
     }
 
 
 def worst_errors(store: Store, predictions: pd.DataFrame) -> list[dict[str, Any]]:
-    wrong = predictions[~predictions["correct"]]
+    wrong = predictions[~predictions["correct"] & (predictions["attractors"] != UNKNOWN)]
     wrong = wrong.assign(confidence=(wrong["probability_plural"] - wrong["plural"]).abs())
     surest = wrong.sort_values("confidence", ascending=False, kind="stable")
     # Half of them have attractors: those without are mostly the parser's mistakes.

@@ -5,8 +5,9 @@ from typing import Any
 
 from data_prep.agreement.splits import MAX_SHARE, Split, split
 from data_prep.agreement.store import Store
+from data_prep.cli import count
 from data_prep.errors import InputError
-from replication.settings import Settings, count, setting, short_count
+from replication.settings import Settings, setting, short_count
 
 CLASSIFIERS = {"lstm": "LSTM", "gru": "GRU", "cnn": "CNN"}
 METHODS = {
@@ -73,6 +74,10 @@ class AgreementSettings(Settings):
     def split_cases(self, store: Store) -> Split:
         return split(store.case_hashes(), self.train_share, self.max_train, self.max_test)
 
+    def check_corpus(self, store: Store) -> None:
+        """Refuses one that cannot serve, before TensorFlow loads."""
+        self.split_cases(store)
+
     def _seconds(self, examples: float, tokens_each: float, gates: int, epochs: int) -> float:
         examples = min(examples * self.train_share / 100 * 0.9, self.max_train or examples)
         weights = gates * self.units * (self.embedding + self.units * (2 * self.layers - 1))
@@ -115,6 +120,11 @@ class LanguageModelSettings(AgreementSettings):
     units: int = setting(1200, **_UNITS)
     layers: int = setting(2, **_LAYERS)
     dropout: float = setting(0.5, **_DROPOUT)
+
+    def check_corpus(self, store: Store) -> None:
+        if store.summary["unparsed_cases"]:
+            raise InputError("numpred files stop before the verb; a language model needs sentences")
+        super().check_corpus(store)
 
     def headline(self) -> dict[str, Any]:
         return {"vocab": short_count(self.vocab), "layers": self.layers, "units": self.units}

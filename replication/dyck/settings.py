@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from data_prep.cli import count
 from data_prep.dyck.language import Dyck, parse_probability
 from data_prep.errors import InputError
-from replication.settings import Settings, count, setting
+from replication.settings import Settings, setting
 
 MODELS = {"elman": "Elman", "gru": "GRU", "lstm": "LSTM", "rnn": "tanh RNN"}
 PAPER_WORDS = 131_072

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 
 def load_tensorflow(threads: int, deterministic: bool = True) -> None:
-    """Call it before importing any other module of this package. Later calls do nothing."""
+    """Call it before anything imports TensorFlow. Later calls do nothing."""
     if "tensorflow" in sys.modules:
         return
     os.environ["KERAS_BACKEND"] = "tensorflow"

@@ -1,4 +1,4 @@
-"""The fast twin of `conllu` and `cases`: a piece of regular CoNLL-U, column by column."""
+"""The fast twin of `treebank` and `cases`: a piece of a regular file, column by column."""
 
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -11,12 +11,9 @@ from pyarrow import csv
 
 from data_prep.agreement import cases as rules
 from data_prep.agreement.blocks import Block
-from data_prep.agreement.conllu import COLUMNS, NOT_A_WORD, NUMBERS, cell
 from data_prep.agreement.splits import sentence_hash
 from data_prep.agreement.store import CASE_ROW
-
-_NAMES = [str(column) for column in range(COLUMNS)]
-_WANTED = ["0", "1", "4", "6", "7"]  # id, form, tag, head, label
+from data_prep.agreement.treebank import NOT_A_WORD, NUMBERS, Layout, cell
 
 
 class _Column:
@@ -37,21 +34,22 @@ class _Column:
         return np.array(values)[self.codes]
 
 
-def _skip_comment(row: Any) -> str:
-    return "skip" if row.text.startswith("#") else "error"
-
-
-def regular_block(text: str) -> Block | None:
+def regular_block(text: str, layout: Layout) -> Block | None:
     """None if anything is irregular: the plain reader then copes with it, or names it."""
-    data = text.encode()
+    data, names = text.encode(), [str(column) for column in range(layout.columns)]
+    wanted = [names[column] for column in layout.wanted]
+
+    def skip_gap(row: Any) -> str:
+        return "skip" if layout.gap.match(row.text) else "error"
+
     try:
         table = csv.read_csv(
             pa.BufferReader(data),
-            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=_NAMES),
-            csv.ParseOptions(delimiter="\t", quote_char=False, invalid_row_handler=_skip_comment),
+            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            csv.ParseOptions(delimiter="\t", quote_char=False, invalid_row_handler=skip_gap),
             csv.ConvertOptions(
-                column_types=dict.fromkeys(_WANTED, pa.dictionary(pa.int32(), pa.string())),
-                include_columns=_WANTED,
+                column_types=dict.fromkeys(wanted, pa.dictionary(pa.int32(), pa.string())),
+                include_columns=wanted,
             ),
         )
     except pa.ArrowInvalid:

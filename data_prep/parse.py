@@ -1,0 +1,123 @@
+"""Parse raw English with spaCy into a CoNLL-U corpus. The same command resumes."""
+
+import gzip
+import json
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from tqdm import tqdm
+
+from data_prep import parsing, raw_text
+from data_prep.agreement.options import DEFAULT_CORPUS
+from data_prep.cli import Parser, at_least_one, count, run_command, show
+from data_prep.errors import InputError
+from data_prep.files import codec, content_digest, find_files, open_to_write, replacing
+from data_prep.workers import worker_pool
+
+FORMAT_VERSION = 1
+
+
+def _sources(names: list[str], encoding: str, out: Path) -> tuple[list[str], Iterator[list[str]]]:
+    """What identifies the text, and its paragraphs."""
+    identity, readers = [], []
+    for name in names:
+        if name.startswith(raw_text.HUB):
+            identity.append(name)
+            readers.append(raw_text.hub_paragraphs(name))
+            continue
+        files = find_files(
+            [Path(name)], lambda file: not file.resolve().is_relative_to(out), "text"
+        )
+        identity += map(content_digest, files)
+        readers.append(chain.from_iterable(raw_text.file_paragraphs(f, encoding) for f in files))
+    return identity, chain.from_iterable(readers)
+
+
+def _claim(folder: Path, about: dict[str, Any]) -> None:
+    """Parts are numbered, so parts of two texts must never share a folder."""
+    record = folder / ".parse.json"
+    text = json.dumps({"format_version": FORMAT_VERSION, **about}, indent=1)
+    if any(folder.glob("part-*.conllu.gz")) and not (
+        record.exists() and record.read_text() == text
+    ):
+        raise InputError(f"{folder}: holds a parse of other text or by another model; change --out")
+    with replacing(record) as file:
+        file.write_text(text)
+
+
+def _parse_all(
+    parts: Iterable[list[str]], model: str, folder: Path, jobs: int
+) -> Iterator[parsing.Part]:
+    pending: deque[Future[parsing.Part]] = deque()
+    with worker_pool(jobs) as pool:
+        for index, paragraphs in enumerate(parts):
+            done = parsing.finished_part(path := _part_path(folder, index))
+            if done and done.words >= parsing.count_words(paragraphs):
+                yield done
+            else:
+                pending.append(pool.submit(parsing.parse_part, paragraphs, model, path))
+            if len(pending) > 2 * jobs:  # or a stream would be read far ahead, into memory
+                yield pending.popleft().result()
+        for future in pending:
+            yield future.result()
+
+
+def _part_path(folder: Path, index: int) -> Path:
+    return folder / f"part-{index:06}.conllu.gz"
+
+
+def main() -> None:
+    parser = Parser("data_prep.parse", __doc__)
+    parser.add_argument(
+        "text",
+        nargs="+",
+        metavar="TEXT",
+        help="files or folders of plain text or WikiExtractor output, or hf:OWNER/NAME[/CONFIG]",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=DEFAULT_CORPUS,
+        help="folder or .conllu file (default: %(default)s)",
+    )
+    parser.add_argument("--spacy-model", default="en_core_web_sm", help="(default: %(default)s)")
+    parser.add_argument("--max-words", type=count, default=0, help="such as 20m (default: all)")
+    parser.add_argument("--encoding", default="utf-8", help="of the files (default: utf-8)")
+    parser.add_argument("--jobs", type=int, help="(default: one for each core)")
+    flags = parser.parse_args()
+    jobs, encoding, out = at_least_one(flags.jobs, "--jobs"), codec(flags.encoding), flags.out
+    is_file = ".conllu" in (suffix.lower() for suffix in out.suffixes)
+    folder = out.with_name(f".{out.name}.parts") if is_file else out
+    if is_file and out.exists() and not folder.exists():
+        raise InputError(f"{out}: already exists, and this command did not write it; change --out")
+    identity, paragraphs = _sources(flags.text, encoding, out.resolve())
+    model = "{lang}_{name} {version}".format(**parsing.pipeline(flags.spacy_model).meta)
+    parts = parsing.in_parts(paragraphs, flags.max_words)
+    if not (first := next(parts, None)):
+        raise InputError("no paragraph to parse: the text is empty, or --max-words is too low")
+    folder.mkdir(parents=True, exist_ok=True)
+    done = []
+    with FileLock(folder / ".lock"):
+        _claim(folder, {"text": identity, "encoding": encoding, "model": model})
+        with tqdm(total=flags.max_words or None, unit=" words", unit_scale=True) as bar:
+            for part in _parse_all(chain([first], parts), flags.spacy_model, folder, jobs):
+                done.append(part)
+                bar.update(part.words)
+        if is_file:
+            with replacing(out) as file, open_to_write(file) as whole:
+                for index in range(len(done)):
+                    whole.write(gzip.decompress(_part_path(folder, index).read_bytes()))
+    words, sentences = map(sum, zip(*done, strict=True))
+    text = (
+        f"{sentences:,} sentences from {words:,} words, model-labelled by spaCy {model}, in {out}"
+    )
+    show(text, {"sentences": sentences, "words": words, "out": str(out)}, flags.json)
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,90 @@
+"""Parsing paragraphs with spaCy into numbered CoNLL-U parts, each written whole or not at all."""
+
+import gzip
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from data_prep.errors import InputError, require
+from data_prep.files import first_lines, replacing
+
+PART_WORDS = 25_000
+_HEADER = "# input_words = {}; sentences = {}; model-labelled by spaCy {}\n"
+
+
+class Part(NamedTuple):
+    words: int
+    sentences: int
+
+
+@cache
+def pipeline(model: str) -> Any:
+    try:
+        nlp = require("spacy", "parse").load(model, exclude=["ner"])
+    except OSError:
+        raise InputError(
+            f"spaCy has no model {model!r}; install it with: python -m spacy download {model}"
+        ) from None
+    if not {"tagger", "parser"} <= set(nlp.pipe_names):
+        raise InputError(f"--spacy-model {model} needs a tagger and a parser")
+    return nlp
+
+
+def in_parts(paragraphs: Iterable[list[str]], max_words: int) -> Iterator[list[str]]:
+    """Stops before the paragraph that would pass `max_words`, unless that is 0."""
+    part: list[str] = []
+    total = in_part = 0
+    for words in paragraphs:
+        total, in_part = total + len(words), in_part + len(words)
+        if 0 < max_words < total:
+            break
+        part.append(" ".join(words))
+        if in_part >= PART_WORDS:
+            yield part
+            part, in_part = [], 0
+    if part:
+        yield part
+
+
+def count_words(paragraphs: list[str]) -> int:
+    return sum(paragraph.count(" ") + 1 for paragraph in paragraphs)
+
+
+def finished_part(path: Path) -> Part | None:
+    lines = first_lines(path, "utf-8") if path.exists() else [""]
+    header = re.match(r"# input_words = (\d+); sentences = (\d+)", lines[0])
+    return Part(int(header[1]), int(header[2])) if header else None
+
+
+def parse_part(paragraphs: list[str], model: str, path: Path) -> Part:
+    nlp = pipeline(model)
+    with threadpool_limits(1):
+        documents = nlp.pipe(paragraphs, batch_size=32)
+        sentences = [_conllu(sentence) for document in documents for sentence in document.sents]
+    part = Part(count_words(paragraphs), len(sentences))
+    header = _HEADER.format(*part, "{lang}_{name} {version}".format(**nlp.meta))
+    with replacing(path) as file:
+        file.write_bytes(gzip.compress("".join([header, *sentences]).encode(), 6, mtime=0))
+    return part
+
+
+def _conllu(sentence: Any) -> str:
+    lines = []
+    for number, token in enumerate(sentence, 1):
+        is_root = token.head.i == token.i
+        head, label = (0, "root") if is_root else (token.head.i - sentence.start + 1, token.dep_)
+        fields = (
+            token.text,
+            token.lemma_,
+            token.pos_,
+            token.tag_,
+            str(token.morph),
+            str(head),
+            label,
+        )
+        lines.append("\t".join([str(number), *(field or "_" for field in fields), "_", "_\n"]))
+    return "".join(lines) + "\n"

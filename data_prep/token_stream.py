@@ -1,0 +1,32 @@
+"""Text with a sentence to a line, as the one stream of ids that TF-NNLM-TK makes of it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from data_prep.files import numbered_lines, text_pieces
+
+END, UNKNOWN = "<eos>", "<unk>"
+
+
+def _tokens(path: Path, encoding: str) -> Iterator[str]:
+    """Like the toolkit, it gives an empty line an end symbol too."""
+    for _, line in numbered_lines(text_pieces(path, encoding)):
+        yield from line.split()
+        yield END
+
+
+def vocabulary_of(path: Path, encoding: str) -> list[str]:
+    """By falling count, then first appearance. `<unk>` is counted once more, so it has an id."""
+    counts = Counter(_tokens(path, encoding))
+    counts[UNKNOWN] += 1
+    return [token for token, _ in counts.most_common()]
+
+
+def encode(path: Path, encoding: str, vocabulary: list[str]) -> np.ndarray:
+    ids = {token: index for index, token in enumerate(vocabulary)}
+    return np.fromiter(
+        (ids.get(token, ids[UNKNOWN]) for token in _tokens(path, encoding)), np.int32
+    )
