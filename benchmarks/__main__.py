@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_out()
     flags = parser.parse_args()
     if not importlib.util.find_spec("torch"):
-        raise InputError('the benchmark needs PyTorch: pip install ".[benchmarks]"')
+        raise InputError('the benchmark needs PyTorch: pip install -e ".[benchmarks]"')
     store = open_corpus(flags)
     rows, results = [_HEADER], {}
     chosen = [name for name in WORKLOADS if name in flags.only]

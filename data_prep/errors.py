@@ -18,5 +18,5 @@ def require(module: str, extra: str) -> Any:
         return importlib.import_module(module)
     except ModuleNotFoundError:
         raise InputError(
-            f'this needs the package {module}; in the checkout, run: pip install ".[{extra}]"'
+            f'this needs the package {module}; in the checkout, run: pip install -e ".[{extra}]"'
         ) from None

@@ -21,6 +21,10 @@ class Estimate:
     items: int  # the fewest that any part rests on
     is_share: bool = False  # so it lies from 0 to 1
 
+    def __bool__(self) -> bool:
+        """False if the runs exist but have no such items; it then has no value."""
+        return self.items > 0
+
     def __add__(self, other: "Estimate") -> "Estimate":
         by_seed = self.by_seed | {
             group: values + self.by_seed.get(group, 0) for group, values in other.by_seed.items()
@@ -81,17 +85,16 @@ def ratio(
     test_set: str,
     group: Hashable | None,
     transform: Callable[[np.ndarray], np.ndarray] = np.asarray,
-) -> Estimate | None:
+) -> Estimate:
     """The mean over seeds of transform(sum of numerators / sum of denominators).
 
     `numerators` is [seeds, items] and `denominators` broadcasts to it. Items of one unit (a
     sentence) are resampled together. `group` names the runs, or is None if no seed is involved.
-    Returns None if there is nothing to divide by.
     """
     numerators, denominators = np.broadcast_arrays(np.atleast_2d(numerators), denominators)
     usable = denominators.sum(axis=1) > 0
     if not usable.any():
-        return None
+        return Estimate(np.nan, np.full(REPLICATES, np.nan), {}, 0)
     above, below = (
         np.stack([np.bincount(units % CLUSTERS, row, CLUSTERS) for row in values[usable]], axis=1)
         for values in (numerators, denominators)

@@ -170,6 +170,8 @@ def _train(settings: Settings, job: Job) -> None:
     }
     write_json(job.folder / RECORD, record)
     (job.folder / FAILURE).unlink(missing_ok=True)
+    if job.verbose:
+        note(f"Training in {job.folder}")
     load_tensorflow(job.threads)
     try:
         outcome: Outcome = importlib.import_module(settings.module).execute(settings, job)

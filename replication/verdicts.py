@@ -25,8 +25,8 @@ class Check:
 
     @property
     def verdict(self) -> str:
-        if self.effect is None:
-            return NOT_RUN
+        if not self.effect:
+            return NOT_RUN if self.effect is None else UNDECIDED
         low, high = self.effect.interval
         if self.above < low and high < self.below:
             return HOLDS
@@ -44,9 +44,9 @@ class Check:
 
 def _in_points(effect: Estimate | None) -> dict[str, Any]:
     return {
-        "effect": effect and 100 * effect.value,
-        "interval": effect and [100 * end for end in effect.interval],
-        "items": effect and effect.items,
+        "effect": 100 * effect.value if effect else None,
+        "interval": [100 * end for end in effect.interval] if effect else None,
+        "items": None if effect is None else effect.items,
     }
 
 

@@ -111,7 +111,9 @@ def test_agreement_finds_data_corpus_prints_a_table_quietly_and_reuses(tmp_path,
     (tmp_path / "data/corpus").mkdir(parents=True)
     (tmp_path / "data/corpus/a.conllu").write_bytes(corpus_file.read_bytes())
     finished = run("replication.agreement", "--vocab", "100k", *SMALL, cwd=tmp_path)
-    assert re.fullmatch(r"(\s*reading corpus.*)*\s*epoch 1: loss .*\n", finished.stderr)
+    assert re.fullmatch(
+        r"(\s*reading corpus.*)*\s*Training in .*\nepoch 1: loss .*\n", finished.stderr
+    )
     assert re.search(
         "attractors +cases +accuracy % +95% interval +majority % +last", finished.stdout
     )
@@ -140,7 +142,7 @@ def test_the_same_command_resumes(tmp_path, stop):
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
     finished = run("replication.dyck", *flags, "--out", tmp_path, "--json")
-    assert finished.stderr.startswith("Resuming after epoch")
+    assert "Resuming after epoch" in finished.stderr
     result = json.loads(finished.stdout)
     assert result["epochs"] == 40
     assert result["oracle_perplexity"] < result["perplexity"] < 9

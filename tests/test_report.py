@@ -10,7 +10,9 @@ import pytest
 
 from replication.dyck import grids
 from replication.report.page import build_report
+from replication.runs import is_finished
 from replication.scales import SCALES, Plan
+from tests.helpers import run_json
 from tests.made_up import CORPUS, agreement_run, dyck_run
 
 PAPER = Plan(SCALES["paper"], "c")
@@ -83,3 +85,26 @@ def test_two_corpora_are_never_mixed(tmp_path):
     report, _ = build(tmp_path)
     assert (report["corpus"]["name"], len(report["others"])) == ("another", 1)
     assert {claim["verdict"] for claim in report["claims"]} == {"not run"}
+
+
+def test_published_results_are_small_say_the_same_and_are_not_trained_again(tmp_path):
+    runs, plan = tmp_path / "runs", Plan(SCALES["overnight"], "c")
+    for change, level in [({}, 0.8), ({"vocab": 100_000}, 0.7), ({"units": 7}, 0.7)]:
+        run = agreement_run(runs, plan.classifier(**change), level)
+        (run.folder / "worst_errors.json").write_text("[]")
+    for network, gap in [("Elman", 0.04), ("Elman, batched", 0.015), ("LSTM", 0.01)]:
+        dyck_run(runs, grids.run(plan, network), gap)
+    assert run_json("replication.publish", runs, cwd=tmp_path)["runs_added"] == 5
+    assert is_finished(plan.classifier(), tmp_path / "results")
+    names = {path.name for path in (tmp_path / "results").glob("*/*/*")}
+    assert names == {"run.json", "metrics.json", "predictions.parquet"}
+    page = (tmp_path / "docs/results.md").read_text("utf-8")
+    assert re.search(r"\| A3 \|[^|]*\| \*\*does not hold\*\*, items only", page)
+    assert re.search(r"\| Q1 \|[^|]*\| \*\*holds\*\*", page)
+    assert all(
+        (tmp_path / "docs" / path).exists() for path in re.findall(r"\((figures/.*)\)", page)
+    )
+    full, slim = (
+        build(folder)[0]["claims"][5]["tests"][3] for folder in (runs, tmp_path / "results")
+    )
+    assert slim["interval"] == pytest.approx(full["interval"], abs=0.001)

@@ -104,6 +104,12 @@ def test_spread_over_seeds_can_undo_a_verdict(tmp_path, levels, expected):
     assert (claim["verdict"], claim["items_only"]) == (expected, False)
 
 
+def test_a_run_with_no_item_of_a_kind_leaves_that_test_undecided(tmp_path):
+    claim = judge("D9", [dyck_run(tmp_path, grids.run(PAPER, "Elman"))])
+    assert claim["verdict"] == UNDECIDED
+    assert (claim["tests"][0]["effect"], claim["tests"][0]["items"]) == (None, 0)
+
+
 @pytest.mark.parametrize(("scale", "generated"), [("quick", False), ("paper", True)])
 def test_reduced_runs_and_the_generated_corpus_show_the_effect_alone(tmp_path, scale, generated):
     plan, corpus = Plan(SCALES[scale], "c"), CORPUS | {"generated": generated}

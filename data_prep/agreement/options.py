@@ -11,7 +11,7 @@ from data_prep.cli import note
 DEFAULT_CORPUS = Path("data/corpus")
 GENERATED_NOTICE = (
     "This is the generated corpus, not real English. For real English, run in the checkout:\n"
-    '  pip install ".[parse]" && python -m spacy download en_core_web_sm && '
+    '  pip install -e ".[parse]" && python -m spacy download en_core_web_sm && '
     "python -m data_prep.parse hf:wikimedia/wikipedia/20231101.en --max-words 16m"
 )
 

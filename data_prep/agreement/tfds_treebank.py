@@ -48,8 +48,8 @@ def _prepared(name: str) -> Any:
             builder.download_and_prepare()
     except Exception as error:  # each of TFDS's transports has errors of its own
         raise InputError(
-            f"{TFDS}{name}: downloading or building it failed ({str(error)[:200]}); check the network and run "
-            "this again, or fetch the CoNLL-U files yourself and name them with --corpus"
+            f"{TFDS}{name}: downloading or building it failed ({str(error)[:200]}); "
+            "check the network, or fetch the CoNLL-U files yourself and name them with --corpus"
         ) from None
     return builder
 

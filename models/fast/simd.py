@@ -11,14 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
-_features = binding.get_host_cpu_features()
-LANES = 16 if _features.get("avx512f") else 8 if _features.get("avx") else 4
-REGISTERS = 32 if _features.get("avx512f") or _features.get("neon") else 16
+_features = get_host_cpu_features().split(",")
+LANES = 16 if "+avx512f" in _features else 8 if "+avx" in _features else 4
+REGISTERS = 32 if "+avx512f" in _features or "+neon" in _features else 16
 
 # Numba notices edits to a kernel's own file only, not to the kernels that it calls.
 _here = Path(__file__).parent

@@ -15,6 +15,7 @@ from replication.results import Results
 from replication.runs import Run
 
 FEWEST_DRAWN = 10  # test cases; fewer give an interval that spans the axis
+ALWAYS_DRAWN = 3  # attractors, since the claims speak of these
 _BASELINES = {"majority": ("training majority", "x", ":"), "last_noun": ("last noun", "+", "--")}
 
 
@@ -43,7 +44,7 @@ def accuracy_by_attractors(results: Results, curves: Mapping[str, Curve]) -> Exh
         for label, (settings, method) in curves.items()
         for row in _curve_rows(label, results[settings], method)
     )
-    drawn = numbers[numbers["cases"] >= min(FEWEST_DRAWN, numbers["cases"].max())]
+    drawn = numbers[(numbers["cases"] >= FEWEST_DRAWN) | (numbers["attractors"] <= ALWAYS_DRAWN)]
     buckets = drawn.drop_duplicates("attractors")
     places = np.arange(len(buckets))
     figure, (models, baselines) = plotting.canvas(2, height=5, sharex=True, height_ratios=(3.2, 1))
@@ -61,7 +62,7 @@ def accuracy_by_attractors(results: Results, curves: Mapping[str, Curve]) -> Exh
     plotting.legend_above(figure, (models, baselines), 3)
     note = "Bars are 95% Wilson intervals around the mean over seeds."
     if len(drawn) < len(numbers):
-        note += f" Attractor counts with under {FEWEST_DRAWN} cases are in the CSV only."
+        note += f" Higher counts with under {FEWEST_DRAWN} cases are in the CSV only."
     if missing := [label for label, curve in curves.items() if not results[curve.settings]]:
         note += f" Not run: {'; '.join(missing)}."
     return Exhibit(numbers, figure, note=note)

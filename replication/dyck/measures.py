@@ -30,9 +30,11 @@ def _symbols(words: Any) -> Any:
 
 def gap(results: Results, settings: DyckSettings) -> Estimate | None:
     """Perplexity over the oracle's, less 1."""
-    return _ratio(
-        results, settings, lambda w: w["loss"] - w["oracle_loss"], _symbols, transform=np.expm1
-    )
+
+    def excess(words: Any) -> Any:
+        return words["loss"] + settings.language.log_probability(words["length"])
+
+    return _ratio(results, settings, excess, _symbols, transform=np.expm1)
 
 
 def last_bracket(
@@ -57,7 +59,10 @@ def mean_length(results: Results, settings: LanguageSettings) -> Estimate | None
 
 
 def oracle_perplexity(results: Results, settings: LanguageSettings) -> Estimate | None:
-    return _ratio(results, settings, lambda words: words["oracle_loss"], _symbols, transform=np.exp)
+    def loss(words: Any) -> Any:
+        return -settings.language.log_probability(words["length"])
+
+    return _ratio(results, settings, loss, _symbols, transform=np.exp)
 
 
 def table_bptt(results: Results, n: int, p: Fraction) -> list[int]:

@@ -59,6 +59,7 @@ def build_report(
     planned = set(planned_runs(EXPERIMENTS.values(), results.plan))
     others = [run for run in runs if replace(run.settings, seed=0) not in planned]
     contents = {
+        "results": results,
         "scale": results.scale,
         "corpus": results.corpus,
         "seeds": sorted({run.settings.seed for settings in planned for run in results[settings]}),

@@ -1,0 +1,82 @@
+"""Keep finished runs' small results under results/, and write docs/results.md from them."""
+
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from data_prep.cli import Parser, run_command, show
+from data_prep.errors import InputError
+from data_prep.files import replacing
+from replication.agreement.settings import METHODS
+from replication.catalogue import EXPERIMENTS, planned_runs
+from replication.questions import QUESTIONS
+from replication.report.gather import choose, read_runs
+from replication.report.page import build_report, render
+from replication.runs import METRICS, PREDICTIONS, RECORD, Run, run_folder, write_json
+from replication.scales import SCALES, Plan
+
+SCALE = "overnight"
+_KEPT = {"sentence", "attractors", "plural", "correct", *METHODS}
+_KEPT |= {"length", "task_length", "loss", "last_bracket", "predicted"}
+
+
+def keep(run: Run, results: Path) -> bool:
+    """Copies what the report needs: no weights, no corpus text, no paths. False if it is there."""
+    folder = run_folder(run.settings, results)
+    if (folder / METRICS).exists():
+        return False
+    folder.mkdir(parents=True, exist_ok=True)
+    corpus = run.record["corpus"]
+    write_json(
+        folder / RECORD,
+        run.record | {"corpus": corpus and corpus | {"flags": ["--corpus", "CORPUS"]}},
+    )
+    slim = run.predictions[[column for column in run.predictions if column in _KEPT]]
+    slim = slim.round({"loss": 3})  # a third of the size, and no gap moves by 0.03 points
+    slim.to_parquet(folder / PREDICTIONS, compression="zstd", compression_level=19, index=False)
+    write_json(folder / METRICS, run.metrics)
+    return True
+
+
+def write_page(results: Path, docs: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        report = build_report(results, Path(scratch), SCALE)
+        (docs / "figures").mkdir(parents=True, exist_ok=True)
+        for name in EXPERIMENTS:
+            (docs / "figures" / f"{name}.png").unlink(missing_ok=True)
+        for figure in Path(scratch).glob("*.png"):
+            shutil.copy(figure, docs / "figures")
+    questions = [question.judge(report["results"]) for question in QUESTIONS]
+    with replacing(docs / "results.md") as file:
+        file.write_text(render("results.md.jinja", **report, questions=questions), "utf-8")
+
+
+def main() -> None:
+    parser = Parser("replication.publish", __doc__)
+    parser.add_argument("runs", nargs="?", type=Path, help="a folder of runs to add from")
+    parser.add_argument("--results", type=Path, default=Path("results"), help="(default: results)")
+    parser.add_argument("--docs", type=Path, default=Path("docs"), help="(default: docs)")
+    flags = parser.parse_args()
+    added = 0
+    if flags.runs:
+        runs, _ = read_runs(flags.runs)
+        published = read_runs(flags.results)[0] if flags.results.exists() else []
+        corpus = choose(published, SCALE, None).plan.corpus or choose(runs, SCALE, None).plan.corpus
+        if any(
+            run.record["corpus"]["generated"]
+            for run in runs
+            if getattr(run.settings, "corpus", None) == corpus
+        ):
+            raise InputError(f"{flags.runs}: runs on the generated corpus are no replication")
+        planned = set(planned_runs(EXPERIMENTS.values(), Plan(SCALES[SCALE], corpus)))
+        added = sum(
+            keep(run, flags.results) for run in runs if replace(run.settings, seed=0) in planned
+        )
+    write_page(flags.results, flags.docs)
+    page = flags.docs / "results.md"
+    show(f"{added} runs added; wrote {page}", {"runs_added": added, "page": str(page)}, flags.json)
+
+
+if __name__ == "__main__":
+    run_command(main)
