@@ -16,18 +16,20 @@ class AdamTrainer(KerasState):
         # Open shapes give one trace for all batch sizes and lengths.
         words = tf.TensorSpec(model.input.shape, tf.int32)
         targets = tf.TensorSpec([None] * (len(model.output.shape) - 1), tf.int32)
-        self._update = tf.function(self._update_eagerly, [words, targets], autograph=False)
+        self.signature = [words, targets]
+        self._update = tf.function(self._update_eagerly, self.signature, autograph=False)
         self._logits = tf.function(lambda batch: self.to_logits(batch), [words], autograph=False)
 
     def gradients(self, words: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, list[tf.Tensor]]:
         with tf.GradientTape() as tape:
             logits = self.to_logits(words, training=True)
-            if len(targets.shape) == 1:
+            if logits.shape[-1] == 1:
                 plural = tf.cast(targets, tf.float32)
                 losses = tf.nn.sigmoid_cross_entropy_with_logits(plural, logits[:, 0])
             else:
-                everywhere = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
-                losses = tf.boolean_mask(everywhere, targets != 0)
+                losses = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
+                if len(targets.shape) == 2:
+                    losses = tf.boolean_mask(losses, targets != 0)
             loss = tf.reduce_mean(losses)
         gradients = tape.gradient(loss, self.model.trainable_weights)
         return loss, [tf.convert_to_tensor(gradient) for gradient in gradients]

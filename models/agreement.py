@@ -4,6 +4,7 @@ Each has a layer named "logits" just before its last activation, for a stable lo
 """
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -12,18 +13,20 @@ from keras import layers
 # Keras warns that a recurrent layer drops its mask; `_encode` gives each layer its own.
 warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")
 
+Cell = str | Callable[..., Any]  # a name in CELLS, or an encoder that is not in the paper
 CELLS = {"lstm": layers.LSTM, "gru": layers.GRU}
 CONVOLUTIONS = ((20, 7, 1), (15, 5, 2), (10, 5, 4), (5, 3, 6))  # filters, width, dilation
 
 
 def recurrent_classifier(
     ids: int,
-    cell: str = "lstm",
+    cell: Cell = "lstm",
     units: int = 150,
     depth: int = 1,
     dropout: float = 0.0,
     embedding: int = 50,
     original: bool = False,
+    values: int = 2,
 ) -> keras.Model:
     """Words [batch, time] to P(the next verb is plural) [batch, 1].
 
@@ -31,10 +34,10 @@ def recurrent_classifier(
     """
     words = keras.Input((None,), dtype="int32", name="words")
     output = _encode(words, ids, cell, units, depth, dropout, embedding, original, False)
-    return keras.Model(words, _sigmoid_head(output), name=cell)
+    return keras.Model(words, _head(output, values), name="classifier")
 
 
-def cnn_classifier(ids: int, length: int, embedding: int = 50) -> keras.Model:
+def cnn_classifier(ids: int, length: int, embedding: int = 50, values: int = 2) -> keras.Model:
     """Words padded on the left [batch, length] to P(the next verb is plural) [batch, 1]."""
     words = keras.Input((length,), dtype="int32", name="words")
     x = layers.Embedding(ids, embedding, name="embedding")(words)
@@ -43,7 +46,7 @@ def cnn_classifier(ids: int, length: int, embedding: int = 50) -> keras.Model:
             filters, width, dilation_rate=dilation, padding="same", activation="relu"
         )(x)
     x = layers.Dropout(0.5)(layers.Flatten()(x))
-    return keras.Model(words, _sigmoid_head(x), name="cnn")
+    return keras.Model(words, _head(x, values), name="cnn")
 
 
 def language_model(
@@ -53,10 +56,11 @@ def language_model(
     dropout: float = 0.5,
     embedding: int = 50,
     original: bool = False,
+    cell: Cell = "lstm",
 ) -> keras.Model:
     """Words [batch, time] to the distribution of each next word [batch, time, ids]."""
     words = keras.Input((None,), dtype="int32", name="words")
-    outputs = _encode(words, ids, "lstm", units, depth, dropout, embedding, original, True)
+    outputs = _encode(words, ids, cell, units, depth, dropout, embedding, original, True)
     logits = layers.Dense(ids, name="logits")(outputs)
     return keras.Model(words, layers.Activation("softmax")(logits), name="language_model")
 
@@ -64,7 +68,7 @@ def language_model(
 def _encode(
     words: Any,
     ids: int,
-    cell: str,
+    cell: Cell,
     units: int,
     depth: int,
     dropout: float,
@@ -74,6 +78,9 @@ def _encode(
 ) -> Any:
     x = layers.Embedding(ids, embedding, name="embedding")(words)  # [batch, time, embedding]
     mask = None if original else keras.ops.not_equal(words, 0)
+    if not isinstance(cell, str):
+        x = cell(x=x, mask=mask, units=units, depth=depth, dropout=dropout)
+        return x if every_position or len(x.shape) == 2 else _at_last_word(x, mask)
     for level in range(1, depth + 1):
         x = CELLS[cell](
             units,
@@ -86,6 +93,11 @@ def _encode(
     return x
 
 
+def _at_last_word(outputs: Any, mask: Any) -> Any:
+    last = keras.ops.sum(keras.ops.cast(mask, "int32"), axis=1, keepdims=True) - 1
+    return keras.ops.take_along_axis(outputs, keras.ops.expand_dims(last, -1), axis=1)[:, 0]
+
+
 def _keras_1_cell(cell: str) -> dict[str, Any]:
     # Keras 3's hard_sigmoid has another slope. Stock layers load anywhere; a function would not.
     hard_sigmoid = keras.Sequential([layers.Rescaling(0.2, 0.5), layers.ReLU(max_value=1.0)])
@@ -94,5 +106,7 @@ def _keras_1_cell(cell: str) -> dict[str, Any]:
     )
 
 
-def _sigmoid_head(features: Any) -> Any:
+def _head(features: Any, values: int) -> Any:
+    if values > 2:
+        return layers.Activation("softmax")(layers.Dense(values, name="logits")(features))
     return layers.Activation("sigmoid", name="plural")(layers.Dense(1, name="logits")(features))

@@ -5,6 +5,7 @@ import tensorflow as tf
 
 from models.adam import AdamTrainer
 from models.bptt import BpttTrainer
+from models.fast.grouped import GroupedAdamTrainer
 from models.rnnlm import RnnlmTrainer
 from models.trainer import AgreementTrainer, StreamTrainer, WindowTrainer
 
@@ -14,10 +15,19 @@ def has_gpu() -> bool:
 
 
 def agreement_trainer(
-    model: keras.Model, rate: float, *, plain: bool, seed: int, threads: int, bfloat16: bool = False
+    model: keras.Model,
+    rate: float,
+    *,
+    plain: bool,
+    seed: int,
+    threads: int,
+    bfloat16: bool = False,
+    is_encoder: bool = False,
 ) -> AgreementTrainer:
     if plain or (has_gpu() and not bfloat16):  # Keras's own layers reach cuDNN where they can
         return AdamTrainer(model, rate)
+    if is_encoder:
+        return GroupedAdamTrainer(model, rate)
     from models.fast.adam import FastAdamTrainer  # importing compiles the kernels
 
     return FastAdamTrainer(model, rate, seed, threads, bfloat16)

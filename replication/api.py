@@ -22,8 +22,8 @@ def prepare(
 ) -> Store:
     """Read and cache a corpus; with none, the generated one. Its `summary` has the counts.
 
-    The options are `encoding`, `format`, `skip_bad` and `homogeneous`. A script that sets `jobs`
-    above 1 needs Python's `if __name__ == "__main__":` guard.
+    The options are `encoding`, `format`, `skip_bad`, `homogeneous` and `feature`. A script that
+    sets `jobs` above 1 needs Python's `if __name__ == "__main__":` guard.
     """
     return preparing.prepare(corpus, Path(out), jobs=jobs, **options)
 

@@ -17,6 +17,7 @@ class Exhibit:
     figure: Any = None
     table: pd.DataFrame | None = None  # of text, as it is to be printed
     note: str = ""
+    source: str = ""  # if the scale and corpus are not what made it
 
 
 @dataclass(frozen=True)
@@ -27,3 +28,5 @@ class Experiment:
     show: Callable[[Results], Exhibit]  # called only if at least one of the runs is finished
     departure: str = ""
     in_paper: bool = True
+    found: Callable[[Results], Iterable[Settings]] = lambda results: ()  # runs that no sweep plans
+    command: str = ""  # if not `reproduce`

@@ -9,15 +9,17 @@ from data_prep.cli import Parser, run_command, show
 from data_prep.errors import InputError
 from data_prep.files import replacing
 from replication.agreement.settings import METHODS
-from replication.catalogue import EXPERIMENTS, planned_runs
+from replication.catalogue import EXPERIMENTS, shown_runs
 from replication.questions import QUESTIONS
 from replication.report.gather import choose, read_runs
 from replication.report.page import build_report, render
+from replication.results import Results
 from replication.runs import METRICS, PREDICTIONS, RECORD, Run, run_folder, write_json
 from replication.scales import SCALES, Plan
 
 SCALE = "overnight"
 _KEPT = {"sentence", "attractors", "plural", "correct", *METHODS}
+_KEPT |= {"test_row", "majority_correct", "last_noun_correct"}
 _KEPT |= {"length", "task_length", "loss", "last_bracket", "predicted"}
 
 
@@ -32,8 +34,11 @@ def keep(run: Run, results: Path) -> bool:
         folder / RECORD,
         run.record | {"corpus": corpus and corpus | {"flags": ["--corpus", "CORPUS"]}},
     )
-    slim = run.predictions[[column for column in run.predictions if column in _KEPT]]
-    slim = slim.round({"loss": 3})  # a third of the size, and no gap moves by 0.03 points
+    is_variant = run.settings.kind == "dyck" and not run.settings.variant.is_papers
+    kept = _KEPT | ({"oracle_loss"} if is_variant else set())
+    slim = run.predictions[[column for column in run.predictions if column in kept]]
+    # A third of the size, and no gap moves by 0.03 points.
+    slim = slim.round({"loss": 3, "oracle_loss": 3})
     slim.to_parquet(folder / PREDICTIONS, compression="zstd", compression_level=19, index=False)
     write_json(folder / METRICS, run.metrics)
     return True
@@ -69,7 +74,7 @@ def main() -> None:
             if getattr(run.settings, "corpus", None) == corpus
         ):
             raise InputError(f"{flags.runs}: runs on the generated corpus are no replication")
-        planned = set(planned_runs(EXPERIMENTS.values(), Plan(SCALES[SCALE], corpus)))
+        planned = shown_runs(Results([*runs, *published], Plan(SCALES[SCALE], corpus)))
         added = sum(
             keep(run, flags.results) for run in runs if replace(run.settings, seed=0) in planned
         )

@@ -10,11 +10,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from data_prep.agreement.options import add_corpus_flags, open_corpus
+from data_prep.agreement.options import add_corpus_flags, open_corpus, warn_if_small
 from data_prep.cli import Parser, at_least_one, note, run_command, show
 from data_prep.errors import InputError, RunError
 from replication.agreement.settings import AgreementSettings
-from replication.catalogue import EXPERIMENTS, planned_runs
+from replication.catalogue import BEYOND, EXPERIMENTS, REPLICATION, planned_runs
 from replication.cluster import train_on_cluster
 from replication.experiment import Experiment
 from replication.report.page import build_report
@@ -30,7 +30,10 @@ _BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
 
 def _parse() -> Namespace:
     parser = Parser("replication.reproduce", __doc__)
-    parser.add_argument("figures", nargs="*", metavar="FIGURE", help="see --list (default: all)")
+    parser.add_argument(
+        "figures", nargs="*", metavar="FIGURE", help="see --list (default: the papers')"
+    )
+    parser.add_argument("--beyond", action="store_true", help="add those beyond the papers")
     parser.add_argument(
         "--scale",
         type=str.lower,
@@ -48,13 +51,17 @@ def _parse() -> Namespace:
     return parser.parse_intermixed_args()
 
 
-def _chosen(names: Sequence[str]) -> list[Experiment]:
+def _chosen(names: Sequence[str], beyond: bool) -> list[Experiment]:
     for name in names:
         if name.lower() not in EXPERIMENTS:
             near = difflib.get_close_matches(name.lower(), EXPERIMENTS, 1)
             hint = f"did you mean {near[0]}?" if near else "--list names them"
             raise InputError(f"no figure or table is named {name!r}; {hint}")
-    return [EXPERIMENTS[name.lower()] for name in names or EXPERIMENTS]
+        if command := EXPERIMENTS[name.lower()].command:
+            raise InputError(f"{name} draws runs of your own, such as: {command}")
+    return [
+        EXPERIMENTS[name.lower()] for name in [*(names or REPLICATION), *(BEYOND if beyond else ())]
+    ]
 
 
 def _duration(seconds: float) -> str:
@@ -89,7 +96,7 @@ def main() -> None:
         titles = {name: experiment.title for name, experiment in EXPERIMENTS.items()}
         text = "\n".join(f"{name:31}{title}" for name, title in titles.items())
         return show(text, {"figures": titles}, flags.json)
-    experiments = _chosen(flags.figures)
+    experiments = _chosen(flags.figures, flags.beyond)
     jobs, seeds = at_least_one(flags.jobs, "--jobs"), at_least_one(flags.seeds, "--seeds")
     check_models_package()
     needs_corpus = flags.corpus or any(uses_corpus(one.name) for one in experiments)
@@ -98,11 +105,15 @@ def main() -> None:
     runs = planned_runs(experiments, plan, seeds)
     if not runs:
         raise InputError(f"{', '.join(flags.figures)}: only at --scale overnight or paper")
+    if store and store.features:
+        note("With --feature, the language models are left out.")
+        runs = [run for run in runs if run.kind != "agreement-lm"]
     shares = {run.train_share: run for run in runs if isinstance(run, AgreementSettings)}
     if store and shares:
         if store.summary["unparsed_cases"]:
             raise InputError("numpred files do not mark attractors, which every figure needs")
         shares[min(shares)].check_corpus(store)
+        warn_if_small(store)
     corpus = store.description if store else {}
     costs = {run: run.cost(corpus) for run in runs if not is_finished(run, flags.out)}
     seconds = max(sum(costs.values()) / jobs, *costs.values()) + _START_UP_SECONDS if costs else 0

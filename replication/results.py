@@ -25,9 +25,13 @@ class Results:
     def __getitem__(self, settings: Settings) -> list[Run]:
         return self._groups.get(settings, [])
 
+    def settings(self) -> list[Any]:
+        return list(self._groups)
+
     def gives_verdicts(self, experiment: str) -> bool:
-        generated = uses_corpus(experiment) and bool(self.corpus and self.corpus["generated"])
-        return self.scale.has_paper_settings and not generated
+        corpus = self.corpus if uses_corpus(experiment) else None
+        is_other = bool(corpus and (corpus["generated"] or corpus.get("features")))
+        return self.scale.has_paper_settings and not is_other
 
     def source(self, experiment: str, planned: Iterable[Settings]) -> str:
         """What made a figure, to be printed on it."""
@@ -48,7 +52,7 @@ class Results:
             if run.settings.kind.startswith("dyck"):
                 unit = "training words" if run.settings.kind == "dyck" else "sampled words"
                 sizes[unit].append(run.settings.train_words)
-            else:
+            elif run.settings.kind != "scored":
                 unit = "cases" if run.settings.kind == "agreement" else "sentences"
                 sizes[f"training {unit}"].append(run.metrics["training_examples"])
         parts = [f"{_span(numbers)} {unit}" for unit, numbers in sizes.items()]

@@ -19,8 +19,10 @@ from data_prep.errors import InputError, RunError
 from data_prep.files import replacing
 from data_prep.runtime import load_tensorflow
 from data_prep.workers import core_count
+from replication import encoders
 from replication.agreement.settings import ClassifierSettings, LanguageModelSettings
 from replication.dyck.settings import DyckSettings, LanguageSettings
+from replication.score.settings import ScoredSettings
 from replication.settings import RESULTS_VERSION, Settings
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ KINDS: dict[str, type[Settings]] = {
     kind.kind: kind
     for kind in (ClassifierSettings, LanguageModelSettings, DyckSettings, LanguageSettings)
 }
+_STORED_KINDS = KINDS | {ScoredSettings.kind: ScoredSettings}
 RECORD, METRICS, FAILURE = "run.json", "metrics.json", "failure.json"
 PREDICTIONS, MODEL, CHECKPOINT = "predictions.parquet", "model.keras", "checkpoint.npz"
 VOCABULARY, WORST_ERRORS = "vocabulary.json", "worst_errors.json"
@@ -65,7 +68,7 @@ class Run:
         try:
             if (version := self.record["format_version"]) > FORMAT_VERSION:
                 raise ValueError(f"its format is {version}")
-            self.settings: Any = KINDS[self.record["kind"]](**self.record["settings"])
+            self.settings: Any = _STORED_KINDS[self.record["kind"]](**self.record["settings"])
         except (KeyError, TypeError, ValueError) as error:
             problem = f"damaged, or written by a newer release ({error})"
             raise InputError(f"{self.folder / RECORD}: {problem}") from None
@@ -94,7 +97,17 @@ class Run:
         load_tensorflow(core_count())
         import keras
 
-        return keras.saving.load_model(self.folder / MODEL)
+        if (name := self.settings.model) in encoders.ENCODERS:
+            encoders.builder(name)  # importing it registers its layers
+        try:
+            return keras.saving.load_model(self.folder / MODEL)
+        except (OSError, TypeError, ValueError) as error:
+            if not encoders.is_users(name):
+                raise self._damaged(MODEL, error) from None
+            raise InputError(
+                f"{self.folder / MODEL}: cannot be loaded, perhaps for a Lambda layer or one of "
+                f"your own; register such layers with Keras, and import {name} first (--import)"
+            ) from None
 
     def _damaged(self, name: str, error: Exception) -> InputError:
         return InputError(
@@ -111,7 +124,7 @@ def is_finished(settings: Settings, out: Path) -> bool:
 
 
 def folders_holding(name: str, out: Path) -> Iterator[Path]:
-    for kind in KINDS:
+    for kind in _STORED_KINDS:
         yield from sorted(path.parent for path in (out / kind).glob(f"*/{name}"))
 
 
@@ -156,7 +169,7 @@ def ensure(settings: Settings, out: Path, threads: int = 1, verbose: bool = Fals
     return Run(folder)
 
 
-def _train(settings: Settings, job: Job) -> None:
+def _write_record(settings: Settings, out: Path) -> None:
     corpus = getattr(settings, "corpus", None)
     packages = ("tensorflow", "keras", "numpy", "numba")
     record = {
@@ -164,11 +177,16 @@ def _train(settings: Settings, job: Job) -> None:
         "results_version": RESULTS_VERSION,
         "kind": settings.kind,
         "settings": settings.as_json(),
-        "corpus": store_of(corpus, job.out).description if corpus else None,
+        "corpus": store_of(corpus, out).description if corpus else None,
         "versions": {"python": platform.python_version()}
         | {name: importlib.metadata.version(name) for name in packages},
     }
-    write_json(job.folder / RECORD, record)
+    run_folder(settings, out).mkdir(parents=True, exist_ok=True)
+    write_json(run_folder(settings, out) / RECORD, record)
+
+
+def _train(settings: Settings, job: Job) -> None:
+    _write_record(settings, job.out)
     (job.folder / FAILURE).unlink(missing_ok=True)
     if job.verbose:
         note(f"Training in {job.folder}")
@@ -178,12 +196,18 @@ def _train(settings: Settings, job: Job) -> None:
     except (InputError, RunError) as error:
         write_json(job.folder / FAILURE, {"reason": str(error)})
         raise
-    with replacing(job.folder / PREDICTIONS) as file:
+    save_finished(settings, job.out, outcome)
+
+
+def save_finished(settings: Settings, out: Path, outcome: Outcome) -> None:
+    _write_record(settings, out)
+    folder = run_folder(settings, out)
+    with replacing(folder / PREDICTIONS) as file:
         outcome.predictions.to_parquet(file, compression="zstd", index=False)
     if outcome.model is not None:
-        with replacing(job.folder / MODEL) as file:
+        with replacing(folder / MODEL) as file:
             outcome.model.save(file)
     for name, document in outcome.documents.items():
-        write_json(job.folder / name, document)
-    write_json(job.folder / METRICS, outcome.metrics)  # last, because it marks the run finished
-    (job.folder / CHECKPOINT).unlink(missing_ok=True)
+        write_json(folder / name, document)
+    write_json(folder / METRICS, outcome.metrics)  # last, because it marks the run finished
+    (folder / CHECKPOINT).unlink(missing_ok=True)

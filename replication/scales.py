@@ -27,6 +27,10 @@ class Scale:
     hidden_units: tuple[int, ...] = tuple(2**power for power in range(10))
     elman_bptt: tuple[int, ...] = tuple(range(17))
     table_bptt: tuple[int, ...] = tuple(range(1, 17))
+    # The experiments beyond the papers.
+    whole_words: Mapping[str, Any] = field(default_factory=dict)
+    small_language_model: Mapping[str, Any] = field(default_factory=dict)
+    language_model_vocabularies: tuple[int, ...] = (100, 10_000)
 
     @property
     def has_paper_settings(self) -> bool:
@@ -41,7 +45,8 @@ _SCALES = (
         dyck={"train_words": 400, "test_words": 200, "epochs": 2},
         batched={"batch_size": 8, "decay_after": 1},
         agreement={"max_train": 900, "max_test": 600, "batch_size": 128, "max_epochs": 2},
-        shrunk_units={50: 4, 150: 8, 450: 12, 1200: 16, 1350: 16},
+        small_language_model={"units": 8},
+        shrunk_units={50: 4, 64: 8, 150: 8, 450: 12, 1200: 16, 1350: 16},
         sixteenths=(3, 6),
         types=(1, 4),
         hidden_units=(4, 64),
@@ -60,7 +65,9 @@ _SCALES = (
             "learning_rate": 0.01,
             "dropout": 0.1,
         },
-        shrunk_units={50: 16, 150: 40, 450: 80, 1200: 64, 1350: 128},
+        whole_words={"epochs": 3},
+        small_language_model={"units": 40, "max_train": 10_000},
+        shrunk_units={50: 16, 64: 24, 150: 40, 450: 80, 1200: 64, 1350: 128},
         sixteenths=(1, 3, 6, 7),
         hidden_units=(1, 4, 16, 64),
         elman_bptt=(0, 1, 16),
@@ -73,8 +80,14 @@ _SCALES = (
         hidden_units=tuple(2**power for power in range(8)),
         elman_bptt=(0, 1, 4, 16),
         table_bptt=(4, 16),
+        whole_words={"train_words": 32_768, "epochs": 8},
+        small_language_model={"units": 100, "train_share": 10, "max_epochs": 4},
     ),
-    Scale("paper", "the papers' settings and grids"),
+    Scale(
+        "paper",
+        "the papers' settings and grids",
+        language_model_vocabularies=(100, 10_000, 100_000),
+    ),
 )
 SCALES = {scale.name: scale for scale in _SCALES}
 
@@ -103,6 +116,15 @@ class Plan:
     def language_model(self) -> LanguageModelSettings:
         settings = {"units": LanguageModelSettings.units, "train_share": self.scale.large_share}
         return LanguageModelSettings(**self._agreement(settings, self.scale.language_model))
+
+    def small_language_model(self, vocab: int) -> LanguageModelSettings:
+        shape = {"units": 200, "layers": 1, "dropout": 0, "batch_size": 64, "learning_rate": 0.005}
+        settings = {**shape, **self.scale.small_language_model, "vocab": vocab}
+        return LanguageModelSettings(**self._agreement(settings, {}))
+
+    def whole_words(self, model: str, **language: Any) -> DyckSettings:
+        scaled = {**self.scale.dyck, **self.scale.whole_words, **language}
+        return DyckSettings(model=model, trainer="words", **scaled)
 
     def dyck(self, model: str, trainer: str, n: int, p: Fraction, **more: Any) -> DyckSettings:
         batched = self.scale.batched if trainer == "batched" else {}

@@ -10,8 +10,10 @@ from fractions import Fraction
 from typing import Any, ClassVar, Self
 
 from data_prep.errors import InputError
+from replication.encoders import is_users, source_digest
 
 RESULTS_VERSION = 1  # raise it whenever the same settings would compute something else
+_UNSHOWN = ("corpus", "source")
 
 
 def setting(
@@ -53,13 +55,18 @@ class Settings:
                 raise InputError(
                     f"{self.flag(spec.name)} must be from {low:,} to {high:,}, not {value}"
                 )
-            if choices and value != spec.default:
+            if choices and value != spec.default and not (spec.name == "model" and is_users(value)):
                 value = self._set(spec.name, value.lower())
                 if value not in choices:
-                    names = ", ".join(choices)
+                    names = ", ".join(choices) + " or MODULE:FUNCTION" * (spec.name == "model")
                     raise InputError(
                         f"{self.flag(spec.name)} must be one of {names}, not {value!r}"
                     )
+
+    def _record_source(self, model: str, source: str) -> None:
+        """A stored run keeps the digest that it was trained with, and needs no source."""
+        if is_users(model) and not source:
+            self._set("source", source_digest(model))
 
     @classmethod
     def flag(cls, name: str) -> str:
@@ -94,7 +101,7 @@ class Settings:
     @property
     def name(self) -> str:
         shown = self.headline()
-        shown |= {key: v for key, v in self.changed().items() if key not in (*shown, "corpus")}
+        shown |= {key: v for key, v in self.changed().items() if key not in (*shown, *_UNSHOWN)}
         words = [
             key if value is True else value if key in ("model", "trainer") else f"{key}{value}"
             for key, value in shown.items()

@@ -65,6 +65,10 @@ def validation_losses(history: History) -> list[float]:
     return [epoch["validation/loss"] for epoch in history]
 
 
+def epochs_since_best(history: History) -> int:
+    return len(history) - 1 - int(np.argmin(validation_losses(history)))
+
+
 def start_fresh(seed: int) -> None:
     """A worker's earlier runs must leave no trace in this one's weights or layer names."""
     keras.backend.clear_session(free_memory=False)

@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pandas as pd
 
-from data_prep.dyck.sampler import sample
 from replication.agreement import scores as agreement_scores
 from replication.dyck import scores as dyck_scores
 from replication.runs import FORMAT_VERSION, Run, run_folder
@@ -46,9 +45,9 @@ def agreement_run(out, settings, accuracy, cases=20_000, corpus=CORPUS):
 
 
 def dyck_run(out, settings, gap=0.0, wrong_beyond=np.inf, wrong_symbol=1):
-    language = settings.language
+    language = settings.variant
     size = getattr(settings, "test_words", settings.train_words)
-    words = dyck_scores.describe_words(language, sample(language, size, 0, "test"))
+    words = dyck_scores.describe_words(language, language.sample(size, 0, "test"))
     if settings.kind == "dyck-language":
         return write_run(out, settings, words, dyck_scores.language_statistics(language, words))
     noise = np.random.default_rng(settings.seed).normal(0, 0.05, size)

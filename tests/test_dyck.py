@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from data_prep.dyck.language import END, Dyck
 from data_prep.dyck.sampler import sample, task_lengths, word_lengths
+from data_prep.dyck.variants import Variant
 from data_prep.dyck.windows import pieces
 from models import dyck
 from models.bptt import decayed_rate
@@ -41,9 +42,8 @@ def test_words_are_balanced_and_the_true_model_scores_the_oracle(n, sixteenths, 
     symbols = sample(language, 30, seed)
     probabilities = true_probabilities(language, symbols)
     assert probabilities[np.arange(len(symbols)), symbols].all()
-    result = scores.score(
-        language, scores.predict_words(language, symbols, np.log(probabilities + 1e-300))
-    )
+    words = scores.predict_words(Variant(language), symbols, np.log(probabilities + 1e-300))
+    result = scores.score(Variant(language), words)
     assert result["perplexity"] == pytest.approx(result["oracle_perplexity"], rel=1e-9)
     assert (result["words"], result["last_bracket_accuracy"]) == (30, 1)
 
@@ -82,7 +82,8 @@ def test_task_length_of_the_papers_example():
 
 def test_a_uniform_model_has_the_vocabularys_perplexity_and_no_bracket_right():
     symbols = sample(HARD, 40, 0)
-    result = scores.score(HARD, scores.predict_words(HARD, symbols, np.zeros((len(symbols), 9))))
+    words = scores.predict_words(Variant(HARD), symbols, np.zeros((len(symbols), 9)))
+    result = scores.score(Variant(HARD), words)
     assert (result["perplexity"], result["last_bracket_accuracy"]) == (pytest.approx(9), 0)
 
 

@@ -1,7 +1,9 @@
 """Find a corpus's subject-verb agreement cases, cache them, and print a summary."""
 
+import numpy as np
+
 from data_prep.agreement.cases import MAX_WORDS
-from data_prep.agreement.options import add_corpus_flags, open_corpus
+from data_prep.agreement.options import add_corpus_flags, open_corpus, warn_if_small
 from data_prep.cli import Parser, run_command, show
 
 
@@ -12,19 +14,25 @@ def main() -> None:
     flags = parser.parse_args()
     store = open_corpus(flags)
     summary = {key: value for key, value in store.summary.items() if key not in ("tags", "lengths")}
+    by_value = dict(
+        zip(store.values, np.bincount(store.labels, minlength=2).tolist(), strict=False)
+    )
+    warn_if_small(store)
     lines = [
         f"{summary['name']}: {summary['sentences']:,} sentences, {summary['words']:,} words",
         f"skipped: {summary['skipped_long']:,} sentences over {MAX_WORDS} words, "
         f"{summary['skipped_bad']:,} malformed"
         + f"; {summary['skipped_mixed']:,} test cases with an agreeing noun"
         * flags.homogeneous,
-        f"cases: {summary['cases']:,}, of which {summary['plural']:,} are plural",
+        f"cases: {summary['cases']:,}; " + ", ".join(f"{n:,} {v}" for v, n in by_value.items()),
         f"{'attractors':>10} {'cases':>11}",
         *(f"{row['attractors']:>10} {row['n']:>11,}" for row in summary["by_attractors"]),
         *[f"{'not marked':>10} {summary['unparsed_cases']:>11,}"] * bool(summary["unparsed_cases"]),
         f"stored in {store.folder}",
     ]
-    show("\n".join(lines), {**summary, "store": str(store.folder)}, flags.json)
+    show(
+        "\n".join(lines), {**summary, "by_value": by_value, "store": str(store.folder)}, flags.json
+    )
 
 
 if __name__ == "__main__":

@@ -7,13 +7,13 @@ open, and a rare word may be tagged with the wrong number.
 """
 
 import random
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate, product
 
 from data_prep.agreement.cases import Sentence
-from data_prep.agreement.inflection import singular_form
 
 VERSION = 1  # raise it with any change to the sentences
 PARTS = 4
@@ -24,6 +24,12 @@ _PREPOSITIONS = ("of", "of", "of", "in", "in", "on", "with", "from", "near", "be
 _DETERMINERS = (("the", "the", "the", "a", "this", "each"), ("the", "the", "the", "these", "some"))
 _PRONOUNS = (("it", "she", "he"), ("they", "we", "you"))
 _MAX_DEPTH = 6
+
+
+def _with_s(stem: str) -> str:
+    if re.search(r"[^aeiou]y$", stem):
+        return stem[:-1] + "ies"
+    return stem + ("es" if re.search(r"(s|x|z|ch|sh|[^o]o)$", stem) else "s")
 
 
 @dataclass
@@ -121,7 +127,7 @@ class _Writer:
         elif kind < 0.55:
             verb = _Phrase(stem + "ed", "VBD", label)
         else:
-            verb = _Phrase(stem if plural else singular_form(stem), present, label)
+            verb = _Phrase(stem if plural else _with_s(stem), present, label)
         if self.chance(0.08):
             verb.before.insert(0, _Phrase(self.stem("adjective") + "ly", "RB", "advmod"))
         if not object_gap and self.chance(0.65):

@@ -1,25 +1,38 @@
-"""An English present-tense verb's form in the other number."""
+"""An English verb's form in the other number, from LemmInflect."""
 
-import re
+from functools import cache
 
-_IRREGULAR_SINGULAR = {"are": "is", "am": "is", "'m": "is", "'re": "is", "have": "has"}
-_IRREGULAR_SINGULAR |= {"'ve": "has", "do": "does", "quiz": "quizzes"}
-_IRREGULAR_PLURAL = {"is": "are", "'s": "are", "has": "have", "does": "do", "quizzes": "quiz"}
-_IRREGULAR_PLURAL |= {f"{stem}s": stem for stem in ("ache", "cache", "belie", "underlie", "untie")}
-_IRREGULAR_PLURAL |= {f"{stem}es": stem for stem in ("focus", "bias", "bus", "echo", "veto")}
+SINGULAR_OF = {"are": "is", "am": "is", "'m": "is", "'re": "is", "were": "was"}
+SINGULAR_OF |= {"have": "has", "'ve": "has", "do": "does"}
+PLURAL_OF = {"is": "are", "'s": "are", "was": "were", "has": "have", "does": "do"}
 
 
+@cache
 def singular_form(verb: str) -> str:
-    if irregular := _IRREGULAR_SINGULAR.get(verb.replace("\u2019", "'")):
-        return irregular
-    if re.search(r"[^aeiou]y$", verb):
-        return verb[:-1] + "ies"
-    return verb + ("es" if re.search(r"(s|x|z|ch|sh|[^o]o)$", verb) else "s")
+    from lemminflect import getInflection  # slow to import
+
+    listed = SINGULAR_OF.get(verb.replace("’", "'"))
+    return listed or str(
+        next(iter(getInflection(verb, "VBZ") if verb.isalpha() else ()), verb + "s")
+    )
 
 
+@cache
 def plural_form(verb: str) -> str:
-    if irregular := _IRREGULAR_PLURAL.get(verb.replace("\u2019", "'")):
-        return irregular
-    if re.search(r"..ies$", verb):
-        return verb[:-3] + "y"
-    return verb[:-2] if re.search(r"(ss|x|zz|tz|ch|sh|go|do)es$", verb) else verb.removesuffix("s")
+    from lemminflect import getLemma
+
+    if listed := PLURAL_OF.get(verb.replace("’", "'")):
+        return listed
+    lemmas = getLemma(verb, "VERB") if verb.isalpha() and verb.endswith("s") else ()
+    return str(next(iter(lemmas), verb.removesuffix("s")))
+
+
+def number_of(verb: str) -> str:
+    """For a verb that is known to show its number."""
+    return "plur" if verb in SINGULAR_OF or plural_form(verb) == verb else "sing"
+
+
+def is_adjective(word: str) -> bool:
+    from lemminflect import getAllLemmas
+
+    return "ADJ" in getAllLemmas(word)

@@ -3,12 +3,15 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from data_prep.agreement.features import FEATURES
 from data_prep.agreement.prepare import prepare
 from data_prep.agreement.reading import FORMATS
+from data_prep.agreement.splits import is_test
 from data_prep.agreement.store import Store
 from data_prep.cli import note
 
 DEFAULT_CORPUS = Path("data/corpus")
+ENOUGH_WITH_ATTRACTORS = 400
 GENERATED_NOTICE = (
     "This is the generated corpus, not real English. For real English, run in the checkout:\n"
     '  pip install -e ".[parse]" && python -m spacy download en_core_web_sm && '
@@ -28,6 +31,14 @@ def add_corpus_flags(parser: ArgumentParser, name: str = "--corpus") -> None:
     parser.add_argument("--encoding", default="utf-8", help="of the corpus (default: utf-8)")
     parser.add_argument("--skip-bad", action="store_true", help="skip malformed sentences")
     parser.add_argument(
+        "--feature",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="|".join(FEATURES),
+        help="one or more to find cases by, from any UD treebank (default: English, by Penn tags)",
+    )
+    parser.add_argument(
         "--homogeneous",
         action="store_true",
         help="test only where all nouns between are attractors",
@@ -36,9 +47,18 @@ def add_corpus_flags(parser: ArgumentParser, name: str = "--corpus") -> None:
 
 def open_corpus(flags: Namespace, jobs: int | None = None) -> Store:
     corpus = flags.corpus or ([DEFAULT_CORPUS] if DEFAULT_CORPUS.exists() else [])
-    if not corpus:
+    if not corpus and not flags.feature:
         note(GENERATED_NOTICE)
-    options = {
-        key: getattr(flags, key) for key in ("encoding", "format", "skip_bad", "homogeneous")
-    }
-    return prepare(corpus, flags.out, jobs=jobs, **options)
+    options = ("encoding", "format", "skip_bad", "homogeneous", "feature")
+    return prepare(corpus, flags.out, jobs=jobs, **{key: getattr(flags, key) for key in options})
+
+
+def warn_if_small(store: Store) -> None:
+    attractors = store.cases["attractors"][is_test(store.case_hashes())]
+    hard = int((attractors > 0).sum())
+    if hard < ENOUGH_WITH_ATTRACTORS and not store.summary["unparsed_cases"]:
+        note(
+            f"warning: this corpus is too small to support a conclusion: {hard} of its "
+            f"{len(attractors):,} test cases have an attractor, and it takes about "
+            f"{ENOUGH_WITH_ATTRACTORS} to know accuracy within 5 points"
+        )

@@ -24,12 +24,12 @@ class Batches:
     pad_left: bool = False
 
     def cases(self, rows: np.ndarray) -> tf.data.Dataset:
-        """(words before the verb [batch, time], whether it is plural [batch])."""
+        """(words before the verb [batch, time], its label [batch])."""
 
         def fetch(batch: np.ndarray) -> Batch:
             cases = self.store.cases[batch]
             words = self._prefixes(cases["sentence"], cases["verb"])
-            return self._align(words, MAX_WORDS), cases["plural"].astype(np.int32)
+            return self._align(words, MAX_WORDS), self.store.labels[batch].astype(np.int32)
 
         return self._dataset(rows, fetch, [None])
 

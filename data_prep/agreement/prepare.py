@@ -16,6 +16,7 @@ from tqdm import tqdm
 from data_prep.agreement import grammar
 from data_prep.agreement.blocks import Block, block_of, tested_homogeneously
 from data_prep.agreement.cases import MAX_WORDS, PRESENT_VERBS, UNKNOWN
+from data_prep.agreement.features import parse_features
 from data_prep.agreement.reading import FORMATS, is_corpus, read_blocks
 from data_prep.agreement.shards import Counts, join_shards, merge_counts, write_shard
 from data_prep.agreement.store import FORMAT_VERSION, Store
@@ -48,13 +49,17 @@ def prepare(
     format: str | None = None,
     skip_bad: bool = False,
     homogeneous: bool = False,
+    feature: str | Sequence[str] = (),
     jobs: int | None = None,
 ) -> Store:
     """The store for these files, folders and tfds: names, or for the generated grammar if none."""
     names = [str(name) for name in ([corpus] if isinstance(corpus, str | Path) else corpus)]
-    origin = (
-        _from_files(names, out, codec(encoding), format, skip_bad) if names else _from_grammar()
-    )
+    features = parse_features(feature)
+    if features and (not names or any(name.startswith(TFDS) for name in names)):
+        raise InputError("--feature needs CoNLL-U files with FEATS; name them with --corpus")
+    origin = _from_grammar()
+    if names:
+        origin = _from_files(names, out, codec(encoding), format, skip_bad, features)
     if homogeneous:
         origin = _Origin(
             [partial(_homogeneous, source) for source in origin.sources],
@@ -70,6 +75,7 @@ def prepare(
         with FileLock(folder.with_name(f".{key}.lock")):
             if not folder.exists():
                 about = {"id": key, "name": origin.name, "generated": not names}
+                about |= {"features": features} if features else {}
                 jobs = 1 if origin.is_small else min(jobs or core_count(), len(origin.sources))
                 _build(origin.sources, folder, about | {"flags": origin.flags}, jobs)
     return Store(folder)
@@ -81,7 +87,12 @@ def _from_grammar() -> _Origin:
 
 
 def _from_files(
-    names: list[str], out: Path, encoding: str, format: str | None, skip_bad: bool
+    names: list[str],
+    out: Path,
+    encoding: str,
+    format: str | None,
+    skip_bad: bool,
+    features: tuple[str, ...],
 ) -> _Origin:
     if format and format not in FORMATS:
         raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
@@ -95,12 +106,24 @@ def _from_files(
         by_content = sorted(zip(threads.map(content_digest, files), files, strict=True))
     shown = ", ".join(name if name.startswith(TFDS) else Path(name).name for name in names[:3])
     return _Origin(
-        [partial(read_blocks, file, encoding, skip_bad, format) for _, file in by_content],
-        [[digest for digest, _ in by_content], encoding, skip_bad, *[format] * bool(format)],
-        shown + f" and {len(names) - 3} more" * (len(names) > 3),
+        [
+            partial(read_blocks, file, encoding, skip_bad, format, features)
+            for _, file in by_content
+        ],
+        [
+            [digest for digest, _ in by_content],
+            encoding,
+            skip_bad,
+            *[format] * bool(format),
+            *features,
+        ],
+        shown
+        + f" and {len(names) - 3} more" * (len(names) > 3)
+        + f" ({', '.join(features)})" * bool(features),
         ["--corpus", *names]
         + ["--encoding", encoding] * (encoding != "utf-8")
         + ["--format", str(format)] * bool(format)
+        + ["--feature", ",".join(features)] * bool(features)
         + ["--skip-bad"] * skip_bad,
         sum(file.stat().st_size for file in files) < _BYTES_WORTH_WORKERS,
     )
@@ -144,7 +167,8 @@ def _build(sources: list[Source], folder: Path, about: dict[str, Any], jobs: int
             parts = stack.enter_context(progress(parts, total=len(shards), unit="file"))
         counts = merge_counts(shards, parts)
         if not counts.totals["cases"]:
-            raise InputError(f"{about['name']}: no agreement case, because {_missing(counts)}")
+            reason = _missing(counts, about.get("features", ()))
+            raise InputError(f"{about['name']}: no agreement case, because {reason}")
         summary = {
             "format_version": FORMAT_VERSION,
             **about,
@@ -159,11 +183,13 @@ def _build(sources: list[Source], folder: Path, about: dict[str, Any], jobs: int
         unfinished.rename(folder)
 
 
-def _missing(counts: Counts) -> str:
+def _missing(counts: Counts, features: Sequence[str]) -> str:
     if not counts.totals["sentences"]:
         return f"it has no readable sentence of at most {MAX_WORDS} words"
+    if features:
+        return f"no verb after its subject has {' and '.join(features)} in the FEATS column"
     if not counts.totals["subjects"]:
         return "no word is labelled as a subject (nsubj, nsubj:pass, nsubjpass or SBJ)"
     if PRESENT_VERBS.isdisjoint(pair.partition("\t")[2] for pair in counts.pairs):
-        return "no word has a present-tense Penn tag (VBZ or VBP) in the XPOS column"
+        return "no word has a present-tense Penn tag (VBZ or VBP) in XPOS; try --feature number"
     return "no present-tense verb follows its subject"

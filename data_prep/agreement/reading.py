@@ -1,7 +1,7 @@
 """One corpus file, in any format, as blocks of sentences."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import NamedTuple
 from data_prep.agreement import linzen
 from data_prep.agreement.blocks import Block, block_of
 from data_prep.agreement.cases import Malformed, Marked, Sentence
+from data_prep.agreement.features import read_features
 from data_prep.agreement.treebank import CONLL, WACKY, Layout, read_treebank
 from data_prep.errors import InputError
 from data_prep.files import first_lines, numbered_lines, plain_suffix, text_pieces
@@ -72,7 +73,9 @@ def is_corpus(path: Path, encoding: str) -> bool:
     return "not-to-release" not in path.parts and recognise(path, encoding) is not None
 
 
-def read_blocks(path: Path, encoding: str, skip_bad: bool, name: str | None) -> Iterator[Block]:
+def read_blocks(
+    path: Path, encoding: str, skip_bad: bool, name: str | None, features: Sequence[str] = ()
+) -> Iterator[Block]:
     pieces = text_pieces(path, encoding)
     if not (name := name or recognise(path, encoding)):
         start = next(pieces, "").partition("\n")[0][:40]  # names a wrong encoding, if that is why
@@ -80,7 +83,11 @@ def read_blocks(path: Path, encoding: str, skip_bad: bool, name: str | None) -> 
             f"{path}:1: expected tab-separated CoNLL-U, CoNLL-X, WaCky, Linzen's table or numpred, "
             f"found {start!r}; for raw text, use python -m data_prep.parse"
         )
-    return FORMATS[name].read(pieces, partial(_checked, path=path, skip_bad=skip_bad))
+    if features and name not in ("conllu", "conllx"):
+        raise InputError(f"{path}:1: --feature needs CoNLL-U's UPOS and FEATS, and this is {name}")
+    read = partial(_listed_blocks, partial(read_features, features))
+    check = partial(_checked, path=path, skip_bad=skip_bad)
+    return read(pieces, check) if features else FORMATS[name].read(pieces, check)
 
 
 def _whole_sentences(pieces: Iterable[str], start: re.Pattern[str]) -> Iterator[tuple[int, str]]:

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from data_prep.agreement.cases import Case
+from data_prep.agreement.features import label_of
 from data_prep.errors import InputError
 
 FORMAT_VERSION = 1
-DESCRIBED = ("id", "name", "generated", "flags", "cases", "sentences", "words")
+DESCRIBED = ("id", "name", "generated", "flags", "cases", "sentences", "words", "features")
+NUMBERS = ("sing", "plur")
 CASE_ROW = np.dtype([("sentence", "<u4"), *((field, "i1") for field in Case._fields)])
 ARRAYS: dict[str, np.dtype] = {
     "word_ids": np.dtype("<u4"),  # per token; ids go by falling count outside the test set
@@ -40,6 +42,7 @@ class Store:
             raise InputError(f"{folder}: written by a newer release (format {version}); upgrade")
         self.id: str = self.summary["id"]
         self.tags: list[str] = self.summary["tags"]
+        self.features: list[str] = self.summary.get("features", [])
 
     def _array(self, name: str) -> np.ndarray:
         shape = (self.summary["lengths"][name],)
@@ -53,7 +56,27 @@ class Store:
     @property
     def description(self) -> dict[str, Any]:
         """What a result must say about its corpus."""
-        return {key: self.summary[key] for key in DESCRIBED}
+        return {key: self.summary[key] for key in DESCRIBED if key in self.summary}
+
+    @cached_property
+    def _labelling(self) -> tuple[list[str], np.ndarray]:
+        if not self.features:
+            return list(NUMBERS), self.cases["plural"]
+        verbs = self.tag_ids[self.offsets[self.cases["sentence"]] + self.cases["verb"]]
+        tags, places = np.unique(verbs, return_inverse=True)
+        names = [label_of(self.tags[tag]) for tag in tags]
+        values = sorted(set(names), key=lambda name: ("plur" in name, name))
+        return values, np.array([values.index(name) for name in names], np.int16)[places]
+
+    @property
+    def values(self) -> list[str]:
+        """What a classifier chooses among."""
+        return self._labelling[0]
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each case's place in `values`."""
+        return self._labelling[1]
 
     def case_hashes(self) -> np.ndarray:
         hashes: np.ndarray = self.hashes[self.cases["sentence"]]

@@ -6,9 +6,12 @@ import numpy as np
 
 from data_prep.cli import Parser, run_command, show
 from data_prep.dyck.language import Dyck, parse_probability
-from data_prep.dyck.sampler import STREAMS, sample, word_lengths
+from data_prep.dyck.sampler import STREAMS, word_lengths
+from data_prep.dyck.variants import Variant, parse_weights
 from data_prep.errors import InputError
 from data_prep.files import replacing
+
+_BOUNDS = ("max_depth", "min_distance", "max_distance", "max_length")
 
 
 def main() -> None:
@@ -19,14 +22,21 @@ def main() -> None:
     parser.add_argument("--data-seed", "--seed", type=int, default=0, help="(default: 0)")
     parser.add_argument("--stream", choices=STREAMS, default="train", help="(default: train)")
     parser.add_argument("--out", type=Path, metavar="FILE", help="without it, only the summary")
+    parser.add_argument("--type-weights", default="", help="such as 8,4,2,1 (default: even)")
+    for name in _BOUNDS:
+        parser.add_argument(
+            f"--{name.replace('_', '-')}", type=int, default=0, help="(default: none)"
+        )
     flags = parser.parse_args()
     language = Dyck(flags.n, parse_probability(flags.p))
-    language.check_size(flags.words, "--words")
+    bounds = {name: getattr(flags, name) for name in _BOUNDS}
+    variant = Variant(language, parse_weights(flags.type_weights), **bounds)
+    language.check_size(flags.words, "--words", variant.longest_mean_length)
     if flags.data_seed < 0:
         raise InputError(f"--data-seed must be at least 0, not {flags.data_seed}")
     if flags.out and flags.out.exists() and not flags.out.is_file():
         raise InputError(f"--out must name a file, and {flags.out} is not one")
-    symbols = sample(language, flags.words, flags.data_seed, flags.stream)
+    symbols = variant.sample(flags.words, flags.data_seed, flags.stream)
     if flags.out:
         spelled = np.array(["\n", *(name + " " for name in language.symbols[1:])], object)
         flags.out.parent.mkdir(parents=True, exist_ok=True)
@@ -37,14 +47,15 @@ def main() -> None:
         "words": len(lengths),
         "mean_length": float(lengths.mean()),
         "max_length": int(lengths.max()),
-        "oracle_perplexity": language.oracle_perplexity(lengths),
-        "baseline_perplexity": language.baseline_perplexity,
+        "oracle_perplexity": variant.oracle_perplexity(symbols),
+        "baseline_perplexity": language.baseline_perplexity if variant.is_papers else None,
     }
+    equation_4 = f" (Equation 4: {language.mean_length:.3f})" * variant.is_papers
+    equation_7 = f" (Equation 7: {language.baseline_perplexity:.4f})" * variant.is_papers
     text = (
         f"{len(lengths):,} words; the longest has {result['max_length']:,} brackets\n"
-        f"mean length {result['mean_length']:.3f} (Equation 4: {language.mean_length:.3f})\n"
-        f"oracle perplexity {result['oracle_perplexity']:.4f} "
-        f"(Equation 7: {language.baseline_perplexity:.4f})"
+        f"mean length {result['mean_length']:.3f}{equation_4}\n"
+        f"oracle perplexity {result['oracle_perplexity']:.4f}{equation_7}"
     )
     show(text, result, flags.json)
 

@@ -74,7 +74,7 @@ class Dyck:
     def oracle_perplexity(self, lengths: np.ndarray) -> float:
         return math.exp(-self.log_probability(lengths).sum() / (lengths + 1).sum())
 
-    def check_size(self, words: int, flag: str) -> None:
-        most = int(MAX_SYMBOLS / (self.mean_length + 1))
+    def check_size(self, words: int, flag: str, mean_length: float = 0) -> None:
+        most = int(MAX_SYMBOLS / ((mean_length or self.mean_length) + 1))
         if not 1 <= words <= most:
             raise InputError(f"{flag} must be from 1 to {most:,} at p = {self.p}, not {words:,}")

@@ -9,6 +9,11 @@ from data_prep.dyck.language import END, Dyck
 STREAMS = ("train", "validation", "test")
 
 
+def random_stream(language: Dyck, seed: int, stream: str) -> np.random.Generator:
+    p = language.p
+    return np.random.default_rng([seed, STREAMS.index(stream), language.n, *p.as_integer_ratio()])
+
+
 def sample(language: Dyck, words: int, seed: int, stream: str = "train") -> np.ndarray:
     """Each seed, stream and language has random numbers of its own. No word is ever cut.
 
@@ -16,7 +21,7 @@ def sample(language: Dyck, words: int, seed: int, stream: str = "train") -> np.n
     0.1 opens again, 0.6 and 0.9 close, and 0.7 finds nothing open and ends the word.
     """
     n, p = language.n, language.p
-    random = np.random.default_rng([seed, STREAMS.index(stream), n, p.numerator, p.denominator])
+    random = random_stream(language, seed, stream)
 
     def draws() -> Iterator[tuple[bool, int]]:
         while True:
@@ -58,3 +63,13 @@ def task_lengths(symbols: np.ndarray, n: int) -> np.ndarray:
     ends = word_ends(symbols)
     lengths: np.ndarray = ends - outermost[np.searchsorted(outermost, ends) - 1]
     return lengths
+
+
+def pairs(symbols: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each closing bracket's position, distance to its partner, and depth. Outermost is 1."""
+    brackets = np.flatnonzero(symbols != END)
+    closes = symbols[brackets] > n
+    depths = np.cumsum(np.where(closes, -1, 1)) + closes
+    by_depth = np.argsort(depths, kind="stable")  # at one depth, opening and closing alternate
+    opening, closing = brackets[by_depth[0::2]], brackets[by_depth[1::2]]
+    return closing, closing - opening, depths[by_depth[1::2]]

@@ -1,9 +1,11 @@
-"""A stream of ids as the windows of truncated BPTT, cut the way TF-NNLM-TK cuts them."""
+"""A stream of ids as batches: the windows that TF-NNLM-TK cuts, pieces, or whole words."""
 
 import numpy as np
 import tensorflow as tf
 
 from data_prep.datasets import untuned
+from data_prep.dyck.language import END
+from data_prep.dyck.sampler import word_ends
 
 
 def windows(stream: np.ndarray, rows: int, length: int) -> tf.data.Dataset:
@@ -31,3 +33,19 @@ def pieces(stream: np.ndarray, length: int) -> tf.data.Dataset:
     symbols = tf.constant(stream)
     starts = tf.data.Dataset.range(0, len(stream) - 1, length)
     return untuned(starts.map(tf.autograph.experimental.do_not_convert(cut)))
+
+
+def whole_words(symbols: np.ndarray, size: int, order: np.ndarray | None = None) -> tf.data.Dataset:
+    """(end and word, word and end) with 1 added to each id, padded on the right with 0."""
+    splits = np.concatenate([[0], word_ends(symbols) + 1])
+    inputs, targets = (
+        tf.RaggedTensor.from_row_splits(ids + 1, splits)
+        for ids in (np.insert(symbols[:-1], 0, END), symbols)
+    )
+
+    def fetch(rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return tf.gather(inputs, rows).to_tensor(), tf.gather(targets, rows).to_tensor()
+
+    rows = np.arange(len(splits) - 1) if order is None else order
+    batches = tf.data.Dataset.from_tensor_slices(rows).batch(size)
+    return untuned(batches.map(tf.autograph.experimental.do_not_convert(fetch)))

@@ -99,10 +99,13 @@ class FastAdamTrainer:
                 loss = softmax_loss(logits, targets[rows[packing.rows], packing.times], 1 / count)
                 return loss, ids, run.backward(logits), run.token_gradients()
             logits = self.network.logits(run.hidden[packing.last_tokens])
-            plural = targets[rows, None].astype(np.float32)
-            loss = float((np.logaddexp(0, logits) - plural * logits).sum())
-            gradients = run.backward((expit(logits) - plural) / count, packing.last_tokens)
-            return loss, ids, gradients, run.token_gradients()
+            if logits.shape[1] > 1:
+                loss = softmax_loss(logits, targets[rows], 1 / count)
+            else:
+                plural = targets[rows, None].astype(np.float32)
+                loss = float((np.logaddexp(0, logits) - plural * logits).sum())
+                logits = (expit(logits) - plural) / count
+            return loss, ids, run.backward(logits, packing.last_tokens), run.token_gradients()
 
         total = 0.0
         for loss, ids, gradients, d_embedded in self._over_groups(words, work):

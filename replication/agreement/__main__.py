@@ -8,7 +8,7 @@ from replication.commands import show_run
 
 def main() -> None:
     run, flags = train_from_flags("replication.agreement", __doc__, ClassifierSettings)
-    network = CLASSIFIERS[run.settings.model]
+    network = CLASSIFIERS.get(run.settings.model, run.settings.model)
     show_run(run, [heading(run, network, "cases"), *accuracy_table(run.metrics)], flags)
 
 

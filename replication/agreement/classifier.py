@@ -1,12 +1,14 @@
-"""Training and testing a classifier of the verb's number."""
+"""Training and testing a classifier of the verb's number, or other features."""
+
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
-from scipy.special import expit
 
 from data_prep.agreement.cases import MAX_WORDS
 from models.agreement import cnn_classifier, recurrent_classifier
+from replication import encoder_models
 from replication.agreement import scores
 from replication.agreement.course import AgreementCourse
 from replication.agreement.settings import ClassifierSettings
@@ -16,12 +18,11 @@ from replication.training import complete
 
 class ClassifierCourse(AgreementCourse):
     def build(self) -> keras.Model:
-        s, ids = self.settings, len(self.vocabulary)
+        s, ids, values = self.settings, len(self.vocabulary), len(self.store.values)
         if s.model == "cnn":
-            return cnn_classifier(ids, MAX_WORDS, s.embedding)
-        return recurrent_classifier(
-            ids, s.model, s.units, s.layers, s.dropout, s.embedding, s.original
-        )
+            return cnn_classifier(ids, MAX_WORDS, s.embedding, values)
+        shape = s.units, s.layers, s.dropout, s.embedding, s.original, values
+        return encoder_models.build(s, lambda cell: recurrent_classifier(ids, cell, *shape))
 
     def choose_training_rows(self) -> np.ndarray:
         return self.cases.train
@@ -29,27 +30,31 @@ class ClassifierCourse(AgreementCourse):
     def examples(self, rows: np.ndarray) -> tf.data.Dataset:
         return self.batches.cases(rows)
 
-    def logits(self, rows: np.ndarray) -> np.ndarray:
+    def log_probabilities(self, rows: np.ndarray) -> np.ndarray:
         batches = self.examples(rows).as_numpy_iterator()
-        return np.concatenate([self.trainer.logits(words)[:, 0] for words, _ in batches])
+        return scores.of_each_value(
+            np.concatenate([self.trainer.logits(ids) for ids, _ in batches])
+        )
 
     def validate(self) -> dict[str, float]:
-        cases = self.store.cases[self.cases.validation]
-        logits = self.logits(self.cases.validation).astype(float)
-        loss = float(np.mean(np.logaddexp(0, logits) - cases["plural"] * logits))
-        correct = (logits > 0) == cases["plural"]
-        return {"validation/loss": loss} | scores.validation_accuracy(correct, cases["attractors"])
+        rows = self.cases.validation
+        logs, labels = self.log_probabilities(rows), self.store.labels[rows]
+        loss = float(-logs[np.arange(len(rows)), labels].mean())
+        correct, attractors = logs.argmax(axis=1) == labels, self.store.cases["attractors"][rows]
+        return {"validation/loss": loss} | scores.validation_accuracy(correct, attractors)
 
     def test(self) -> tuple[Outcome, dict[str, float]]:
         predictions = scores.describe_cases(self.store, self.cases)
-        logits = self.logits(self.cases.test)
-        predictions["probability_plural"] = expit(logits)
-        predictions["correct"] = (logits > 0) == predictions["plural"]
-        metrics = scores.score(predictions) | self.sizes()
-        documents = {
-            VOCABULARY: self.vocabulary.describe(self.store),
-            WORST_ERRORS: scores.worst_errors(self.store, predictions),
-        }
+        logs, labels = self.log_probabilities(self.cases.test), self.store.labels[self.cases.test]
+        predictions["correct"] = logs.argmax(axis=1) == labels
+        documents: dict[str, Any] = {VOCABULARY: self.vocabulary.describe(self.store)}
+        if self.store.features:
+            values = np.array(self.store.values)
+            predictions["label"], predictions["predicted"] = values[labels], values[logs.argmax(1)]
+        else:
+            predictions["probability_plural"] = np.exp(logs[:, 1])
+            documents[WORST_ERRORS] = scores.worst_errors(self.store, predictions)
+        metrics = scores.score(predictions) | self.sizes() | {"values": self.store.values}
         outcome = Outcome(metrics, predictions, documents=documents)
         return outcome, {"test/accuracy": metrics["accuracy"]}
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
-from data_prep.agreement.options import add_corpus_flags, open_corpus
+from data_prep.agreement.options import add_corpus_flags, open_corpus, warn_if_small
 from replication.agreement.settings import AgreementSettings
 from replication.commands import percent_interval, train_one, training_parser
 from replication.runs import Run
@@ -19,6 +19,7 @@ def train_from_flags(
     settings = kind.from_flags(flags)  # bad flags stop here, before a corpus is read
     store = open_corpus(flags)
     settings.check_corpus(store)
+    warn_if_small(store)
     return train_one(replace(settings, corpus=store.id), flags), flags
 
 

@@ -13,8 +13,9 @@ from data_prep.agreement.vocabulary import Vocabulary
 from models.choice import agreement_trainer
 from models.trainer import AgreementTrainer, Step
 from replication.agreement.settings import AgreementSettings
+from replication.encoders import is_encoder
 from replication.runs import Job, store_of
-from replication.training import Course, History, start_fresh, validation_losses
+from replication.training import Course, History, epochs_since_best, start_fresh
 
 
 class AgreementCourse(Course):
@@ -37,6 +38,7 @@ class AgreementCourse(Course):
             seed=settings.seed,
             threads=job.threads,
             bfloat16=settings.bfloat16,
+            is_encoder=is_encoder(settings.model),
         )
 
     @abstractmethod
@@ -65,7 +67,3 @@ class AgreementCourse(Course):
 
     def sizes(self) -> dict[str, int]:
         return {"training_examples": len(self.train_rows), "vocabulary": len(self.vocabulary.words)}
-
-
-def epochs_since_best(history: History) -> int:
-    return len(history) - 1 - int(np.argmin(validation_losses(history)))

@@ -1,6 +1,6 @@
 """Drawing the agreement paper's figures."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +12,10 @@ from replication.agreement.settings import AgreementSettings
 from replication.experiment import Exhibit
 from replication.intervals import wilson
 from replication.results import Results
-from replication.runs import Run
 
 FEWEST_DRAWN = 10  # test cases; fewer give an interval that spans the axis
 ALWAYS_DRAWN = 3  # attractors, since the claims speak of these
-_BASELINES = {"majority": ("training majority", "x", ":"), "last_noun": ("last noun", "+", "--")}
+BASELINES = {"majority": ("training majority", "x", ":"), "last_noun": ("last noun", "+", "--")}
 
 
 class Curve(NamedTuple):
@@ -24,8 +23,8 @@ class Curve(NamedTuple):
     method: str | None = None  # of a language model
 
 
-def _curve_rows(label: str, runs: list[Run], method: str | None) -> list[dict[str, Any]]:
-    scores = [(run.metrics[method] if method else run.metrics)["by_attractors"] for run in runs]
+def _curve_rows(label: str, runs: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    scores = [run["by_attractors"] for run in runs]
     rows = []
     for seeds in zip(*scores, strict=True):
         n, correct = seeds[0]["n"], float(np.mean([score["correct"] for score in seeds]))
@@ -39,10 +38,18 @@ def _curve_rows(label: str, runs: list[Run], method: str | None) -> list[dict[st
 
 
 def accuracy_by_attractors(results: Results, curves: Mapping[str, Curve]) -> Exhibit:
+    return draw_by_attractors(
+        {
+            label: [run.metrics[method] if method else run.metrics for run in results[settings]]
+            for label, (settings, method) in curves.items()
+        }
+    )
+
+
+def draw_by_attractors(curves: Mapping[str, Sequence[dict[str, Any]]]) -> Exhibit:
+    """A curve is a score for each seed."""
     numbers = pd.DataFrame(
-        row
-        for label, (settings, method) in curves.items()
-        for row in _curve_rows(label, results[settings], method)
+        row for label, runs in curves.items() for row in _curve_rows(label, runs)
     )
     drawn = numbers[(numbers["cases"] >= FEWEST_DRAWN) | (numbers["attractors"] <= ALWAYS_DRAWN)]
     buckets = drawn.drop_duplicates("attractors")
@@ -52,18 +59,18 @@ def accuracy_by_attractors(results: Results, curves: Mapping[str, Curve]) -> Exh
         if len(rows := drawn[drawn["series"] == label]):
             x = places + plotting.nudge(index, len(curves))
             plotting.series(models, x, rows, "accuracy", index, label)
-    for name, (label, marker, line) in _BASELINES.items():
+    for name, (label, marker, line) in BASELINES.items():
         baselines.plot(
             places, buckets[name], color=plotting.GREY, marker=marker, ls=line, label=label
         )
     models.set_ylabel("accuracy, %")
     baselines.set(ylabel="baselines, %", ylim=(-5, 105), xlabel="attractors, and test cases")
     plotting.counted_ticks(baselines, buckets["attractors"], buckets["cases"])
-    plotting.legend_above(figure, (models, baselines), 3)
+    plotting.legend_above(figure, (models, baselines), 3 if max(map(len, curves)) < 36 else 2)
     note = "Bars are 95% Wilson intervals around the mean over seeds."
     if len(drawn) < len(numbers):
         note += f" Higher counts with under {FEWEST_DRAWN} cases are in the CSV only."
-    if missing := [label for label, curve in curves.items() if not results[curve.settings]]:
+    if missing := [label for label, runs in curves.items() if not runs]:
         note += f" Not run: {'; '.join(missing)}."
     return Exhibit(numbers, figure, note=note)
 

@@ -14,6 +14,7 @@ from data_prep.agreement.pipelines import Batches
 from data_prep.agreement.splits import Split, split
 from data_prep.agreement.vocabulary import PADDING
 from models.agreement import language_model
+from replication import encoder_models
 from replication.agreement import scores
 from replication.agreement.course import AgreementCourse
 from replication.agreement.methods import Judge
@@ -43,7 +44,8 @@ class LanguageModelCourse(AgreementCourse):
 
     def build(self) -> keras.Model:
         s, ids = self.settings, len(self.vocabulary)
-        return language_model(ids, s.units, s.layers, s.dropout, s.embedding, s.original)
+        shape = s.units, s.layers, s.dropout, s.embedding, s.original
+        return encoder_models.build(s, lambda cell: language_model(ids, *shape, cell))
 
     def choose_training_rows(self) -> np.ndarray:
         return self.sentences.train
@@ -84,6 +86,7 @@ class LanguageModelCourse(AgreementCourse):
         methods = {method: scores.score(predictions, method) for method in METHODS}
         targeted = methods["verb_targeted"]
         targeted["unscorable"] = int(predictions["same_ids"].sum())
+        targeted["real_pair_share"] = float((predictions["words_in_pair"] == 2).mean())
         targeted["by_pair"] = {
             name: proportion(predictions["verb_targeted"][chosen])
             for name, words in _PAIRS.items()

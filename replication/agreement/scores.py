@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_softmax
 
 from data_prep.agreement.cases import NO_NOUN, UNKNOWN, attractor_positions
+from data_prep.agreement.features import competes, label_of
 from data_prep.agreement.splits import Split
 from data_prep.agreement.store import Store
 from replication.intervals import proportion
@@ -14,11 +16,32 @@ WORST_KEPT = 20
 BASELINES = ("majority", "last_noun")
 
 
+def of_each_value(logits: np.ndarray) -> np.ndarray:
+    """Log-probabilities. A sigmoid's one logit is that of the second value over the first."""
+    padded = np.pad(logits, ((0, 0), (int(logits.shape[1] == 1), 0)))
+    logs: np.ndarray = log_softmax(padded.astype(float), axis=1)
+    return logs
+
+
+def _last_nouns(store: Store, cases: np.ndarray) -> np.ndarray:
+    """The label of the last noun that has one of the verbs' labels."""
+    labels = {
+        tag: store.values.index(label_of(tag))
+        for tag in store.tags
+        if competes(tag, store.features) and label_of(tag) in store.values
+    }
+    inputs = (store.sentence(case["sentence"])[1][: case["verb"]] for case in cases)
+    return np.array(
+        [next((labels[t] for t in tags[::-1] if t in labels), NO_NOUN) for tags in inputs]
+    )
+
+
 def describe_cases(store: Store, split: Split) -> pd.DataFrame:
     """A row for each test case, with whether each baseline gets it right."""
     cases = store.cases[split.test]
-    majority = store.cases["plural"][split.train].mean() > 0.5
-    last_noun = np.where(cases["last_noun_plural"] == NO_NOUN, majority, cases["last_noun_plural"])
+    labels, majority = store.labels[split.test], np.bincount(store.labels[split.train]).argmax()
+    last_noun = _last_nouns(store, cases) if store.features else cases["last_noun_plural"]
+    last_noun = np.where(last_noun == NO_NOUN, majority, last_noun)
     return pd.DataFrame(
         {
             "case": split.test,
@@ -29,8 +52,8 @@ def describe_cases(store: Store, split: Split) -> pd.DataFrame:
             "distance": np.where(
                 cases["subject"] == UNKNOWN, UNKNOWN, cases["verb"] - cases["subject"]
             ),
-            "majority_correct": cases["plural"] == majority,
-            "last_noun_correct": cases["plural"] == last_noun,
+            "majority_correct": labels == majority,
+            "last_noun_correct": labels == last_noun,
         }
     )
 

@@ -7,9 +7,10 @@ from data_prep.agreement.splits import MAX_SHARE, Split, split
 from data_prep.agreement.store import Store
 from data_prep.cli import count
 from data_prep.errors import InputError
+from replication.encoders import ENCODERS, is_encoder
 from replication.settings import Settings, setting, short_count
 
-CLASSIFIERS = {"lstm": "LSTM", "gru": "GRU", "cnn": "CNN"}
+CLASSIFIERS = {"lstm": "LSTM", "gru": "GRU", "cnn": "CNN"} | ENCODERS
 METHODS = {
     "summing": "summing",
     "verb_targeted": "verb-targeted",
@@ -17,6 +18,7 @@ METHODS = {
     "released_verb_targeted": "verb-targeted, as released",
     "released_lists_at_verb": "released lists, read at the verb",
 }
+_MODEL = "the network, or your MODULE:FUNCTION"
 _VOCAB: dict[str, Any] = {
     "about": "words not replaced by their tags",
     "within": (1, 10**7),
@@ -40,6 +42,8 @@ def percentage(text: str) -> int:
 @dataclass(frozen=True, kw_only=True)
 class AgreementSettings(Settings):
     corpus: str = ""  # a store's id, which hashes its content and reader options
+    model: str = setting("lstm", _MODEL, choices=("lstm", "gru", *ENCODERS))
+    source: str = ""  # the digest of a user's model
     vocab: int = setting(10_000, **_VOCAB)
     units: int = setting(150, **_UNITS)
     layers: int = setting(1, **_LAYERS)
@@ -58,6 +62,9 @@ class AgreementSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._record_source(self.model, self.source)
+        if is_encoder(self.model):
+            self._refuse(["original", "bfloat16"], f"--model {self.model}")
         if self.original or self.plain:
             self._refuse(["bfloat16"], "the plain path")
         if self.original:
@@ -76,13 +83,21 @@ class AgreementSettings(Settings):
 
     def check_corpus(self, store: Store) -> None:
         """Refuses one that cannot serve, before TensorFlow loads."""
+        if len(store.values) < 2:
+            raise InputError(f"every case is {store.values[0]}, so there is nothing to predict")
         self.split_cases(store)
 
     def _seconds(self, examples: float, tokens_each: float, gates: int, epochs: int) -> float:
         examples = min(examples * self.train_share / 100 * 0.9, self.max_train or examples)
         weights = gates * self.units * (self.embedding + self.units * (2 * self.layers - 1))
         tokens = examples * (50 if self.is_plain else tokens_each) * min(epochs, self.max_epochs)
-        return 2 + tokens * (6 * weights + 150_000) / _OPERATIONS_A_SECOND
+        return (
+            2
+            + (3 if is_encoder(self.model) else 1)
+            * tokens
+            * (6 * weights + 150_000)
+            / _OPERATIONS_A_SECOND
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +105,7 @@ class ClassifierSettings(AgreementSettings):
     kind = "agreement"
     module = "replication.agreement.classifier"
 
-    model: str = setting("lstm", "the network", choices=tuple(CLASSIFIERS))
+    model: str = setting("lstm", _MODEL, choices=tuple(CLASSIFIERS))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -124,6 +139,10 @@ class LanguageModelSettings(AgreementSettings):
     def check_corpus(self, store: Store) -> None:
         if store.summary["unparsed_cases"]:
             raise InputError("numpred files stop before the verb; a language model needs sentences")
+        if store.features:
+            raise InputError(
+                "--feature is for classifiers; the two methods know English verbs only"
+            )
         super().check_corpus(store)
 
     def headline(self) -> dict[str, Any]:

@@ -1,41 +1,35 @@
 """Training a language model on Dyck words, under either toolkit's regime, and testing it."""
 
-import math
 from collections.abc import Iterator
 
+import numpy as np
 import tensorflow as tf
 
-from data_prep.dyck.sampler import STREAMS, sample, word_lengths
 from data_prep.dyck.windows import pieces, windows
 from models import choice, rnnlm
 from models.bptt import decayed_rate
 from models.dyck import BUILDERS
 from models.trainer import Step, StreamTrainer
 from replication.dyck import scores
+from replication.dyck.course import EMBEDDING, DyckCourse
 from replication.dyck.settings import DyckSettings
-from replication.runs import VOCABULARY, Job, Outcome
-from replication.training import Course, History, complete, start_fresh, validation_losses
+from replication.dyck.whole_words import WholeWordCourse
+from replication.runs import Job, Outcome
+from replication.training import History, complete, validation_losses
 
-EMBEDDING, CLIP, DECAY = 64, 5.0, 0.9
+CLIP, DECAY = 5.0, 0.9
 _RNNLM_PIECE = 20_000  # tokens between two reports of progress
 _VALIDATION_ROW = 1000  # symbols; the batched trainer only watches validation, so rows will do
 
 
-class DyckCourse(Course):
-    unit = "tokens"
+class StreamCourse(DyckCourse):
     trainer: StreamTrainer
     data: tf.data.Dataset
     validation_rows = 1
 
     def __init__(self, settings: DyckSettings) -> None:
-        self.settings, self.language = settings, settings.language
-        sizes = (settings.train_words, settings.test_words, settings.test_words)
-        self.train, self.validation, self.test_symbols = (
-            sample(self.language, words, settings.data_seed, stream)
-            for words, stream in zip(sizes, STREAMS, strict=True)
-        )
-        start_fresh(settings.seed)
-        self.model = BUILDERS[settings.model](len(self.language.symbols), settings.units, EMBEDDING)
+        super().__init__(settings)
+        self.model = BUILDERS[settings.model](len(self.names), settings.units, EMBEDDING)
 
     @property
     def steps_an_epoch(self) -> int:  # type: ignore[override]
@@ -44,29 +38,13 @@ class DyckCourse(Course):
     def steps(self, history: History) -> Iterator[Step]:
         return self.trainer.epoch(self.data, self.learning_rate(history))
 
-    def validate(self) -> dict[str, float]:
-        rows = self.validation_rows
-        symbols = self.validation[: len(self.validation) // rows * rows]
-        logits = self.trainer.read(scores.after_end(symbols).reshape(rows, -1))
-        loss = float(scores.symbol_losses(logits, symbols.reshape(rows, -1)).mean())
-        oracle = self.language.oracle_perplexity(word_lengths(self.validation))
-        return {
-            "validation/loss": loss,
-            "validation/perplexity": math.exp(min(loss, 700)),
-            "validation/baseline_perplexity": self.language.baseline_perplexity,
-            "validation/oracle_perplexity": oracle,
-        }
-
-    def test(self) -> tuple[Outcome, dict[str, float]]:
-        logits = self.trainer.read(scores.after_end(self.test_symbols)[None])[0]
-        words = scores.predict_words(self.language, self.test_symbols, logits)
-        metrics = scores.score(self.language, words)
-        outcome = Outcome(metrics, words, documents={VOCABULARY: {"words": self.language.symbols}})
-        final = ("perplexity", "last_bracket_accuracy")
-        return outcome, {f"test/{name}": metrics[name] for name in final}
+    def read(self, symbols: np.ndarray, exactly: bool) -> np.ndarray:
+        rows = 1 if exactly else self.validation_rows
+        inputs = scores.after_end(symbols[: len(symbols) // rows * rows])
+        return self.trainer.read(inputs.reshape(rows, -1)).reshape(len(inputs), -1)
 
 
-class BatchedCourse(DyckCourse):
+class BatchedCourse(StreamCourse):
     def __init__(self, settings: DyckSettings) -> None:
         super().__init__(settings)
         self.trainer = choice.bptt_trainer(self.model, CLIP, plain=settings.plain)
@@ -84,7 +62,7 @@ class BatchedCourse(DyckCourse):
         return len(history) >= self.settings.epochs
 
 
-class RnnlmCourse(DyckCourse):
+class RnnlmCourse(StreamCourse):
     rolls_back = True
 
     def __init__(self, settings: DyckSettings) -> None:
@@ -106,5 +84,5 @@ class RnnlmCourse(DyckCourse):
 
 
 def execute(settings: DyckSettings, job: Job) -> Outcome:
-    course = RnnlmCourse if settings.trainer == "rnnlm" else BatchedCourse
-    return complete(course(settings), settings, job)
+    courses = {"batched": BatchedCourse, "rnnlm": RnnlmCourse, "words": WholeWordCourse}
+    return complete(courses[settings.trainer](settings), settings, job)

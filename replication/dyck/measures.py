@@ -32,7 +32,9 @@ def gap(results: Results, settings: DyckSettings) -> Estimate | None:
     """Perplexity over the oracle's, less 1."""
 
     def excess(words: Any) -> Any:
-        return words["loss"] + settings.language.log_probability(words["length"])
+        if settings.variant.is_papers:  # published runs leave out what follows from the length
+            return words["loss"] + settings.language.log_probability(words["length"])
+        return words["loss"] - words["oracle_loss"]
 
     return _ratio(results, settings, excess, _symbols, transform=np.expm1)
 

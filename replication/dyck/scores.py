@@ -1,4 +1,4 @@
-"""Perplexity and the last-bracket task, from a model's logits over a stream of words."""
+"""Perplexity and the closing of brackets, from a model's logits over a stream of words."""
 
 import math
 from typing import Any
@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from data_prep.dyck.language import END, Dyck
-from data_prep.dyck.sampler import task_lengths, word_ends, word_lengths
+from data_prep.dyck.language import END
+from data_prep.dyck.sampler import pairs, task_lengths, word_ends, word_lengths
+from data_prep.dyck.variants import Variant
 from replication.intervals import proportion
 
 
@@ -23,18 +24,17 @@ def symbol_losses(logits: np.ndarray, symbols: np.ndarray) -> np.ndarray:
     return losses
 
 
-def describe_words(language: Dyck, symbols: np.ndarray) -> pd.DataFrame:
-    lengths = word_lengths(symbols)
+def describe_words(language: Variant, symbols: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "length": lengths,
-            "task_length": task_lengths(symbols, language.n),
-            "oracle_loss": -language.log_probability(lengths),
+            "length": word_lengths(symbols),
+            "task_length": task_lengths(symbols, language.base.n),
+            "oracle_loss": -language.log_probabilities(symbols),
         }
     )
 
 
-def predict_words(language: Dyck, symbols: np.ndarray, logits: np.ndarray) -> pd.DataFrame:
+def predict_words(language: Variant, symbols: np.ndarray, logits: np.ndarray) -> pd.DataFrame:
     """`logits[i]` predicts `symbols[i]`. A word's loss is in nats, its end symbol included."""
     words, ends = describe_words(language, symbols), word_ends(symbols)
     words["loss"] = np.add.reduceat(symbol_losses(logits, symbols), ends - words["length"])
@@ -44,20 +44,41 @@ def predict_words(language: Dyck, symbols: np.ndarray, logits: np.ndarray) -> pd
     return words
 
 
-def language_statistics(language: Dyck, words: pd.DataFrame) -> dict[str, Any]:
+def _perplexity(words: pd.DataFrame, loss: str) -> float:
+    return math.exp(words[loss].sum() / (words["length"] + 1).sum())
+
+
+def language_statistics(language: Variant, words: pd.DataFrame) -> dict[str, Any]:
     return {
         "words": len(words),
         "mean_length": float(words["length"].mean()),
         "mean_task_length": float(words["task_length"].mean()),
-        "oracle_perplexity": language.oracle_perplexity(words["length"].to_numpy()),
-        "baseline_perplexity": language.baseline_perplexity,
+        "oracle_perplexity": _perplexity(words, "oracle_loss"),
+        "baseline_perplexity": language.base.baseline_perplexity if language.is_papers else None,
     }
 
 
-def score(language: Dyck, words: pd.DataFrame) -> dict[str, Any]:
+def score(language: Variant, words: pd.DataFrame) -> dict[str, Any]:
     last_bracket = proportion(words["correct"])
     return language_statistics(language, words) | {
-        "perplexity": math.exp(words["loss"].sum() / (words["length"] + 1).sum()),
+        "perplexity": _perplexity(words, "loss"),
         "last_bracket_accuracy": last_bracket["accuracy"],
         "last_bracket": last_bracket,
+    }
+
+
+def score_closing(language: Variant, symbols: np.ndarray, logits: np.ndarray) -> dict[str, Any]:
+    """Every closing bracket, where the model chooses among the closing brackets alone."""
+    first = language.base.n + 1
+    closing, distances, depths = pairs(symbols, language.base.n)
+    correct = pd.Series(logits[closing, first:].argmax(axis=1) + first == symbols[closing])
+
+    def by(name: str, values: np.ndarray) -> list[dict[str, int]]:
+        groups = correct.groupby(values).agg(n="size", correct="sum").rename_axis(name)
+        return list(groups.reset_index().to_dict("records"))
+
+    return proportion(correct) | {
+        "baseline": max(language.type_probabilities),
+        "by_distance": by("distance", distances),
+        "by_depth": by("depth", depths),
     }

@@ -1,17 +1,20 @@
 """Settings of the Dyck runs. The defaults are the paper's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 from data_prep.cli import count
 from data_prep.dyck.language import Dyck, parse_probability
+from data_prep.dyck.variants import MAX_BOUND, Variant, parse_weights
 from data_prep.errors import InputError
+from replication.encoders import ENCODERS, is_encoder
 from replication.settings import Settings, setting
 
-MODELS = {"elman": "Elman", "gru": "GRU", "lstm": "LSTM", "rnn": "tanh RNN"}
+MODELS = {"elman": "Elman", "gru": "GRU", "lstm": "LSTM", "rnn": "tanh RNN"} | ENCODERS
 PAPER_WORDS = 131_072
 MAX_LOGITS = 200_000_000  # of a test set, all held at once
+_BOUND: dict[str, Any] = {"within": (0, MAX_BOUND)}
 
 
 def sixteenths(p: Fraction) -> str:
@@ -39,6 +42,10 @@ class LanguageSettings(Settings):
     def language(self) -> Dyck:
         return Dyck(self.n, self.p)
 
+    @property
+    def variant(self) -> Variant:
+        return Variant(self.language)
+
     def headline(self) -> dict[str, Any]:
         return {"n": self.n, "p": sixteenths(self.p)}
 
@@ -51,28 +58,70 @@ class DyckSettings(LanguageSettings):
     kind = "dyck"
     module = "replication.dyck.language_model"
 
-    model: str = setting("lstm", "the network", choices=tuple(MODELS))
+    model: str = setting("lstm", "the network, or your MODULE:FUNCTION", choices=tuple(MODELS))
+    source: str = ""  # the digest of a user's model
     trainer: str = setting(
-        "", "(default: rnnlm for elman, else batched)", choices=("batched", "rnnlm")
+        "",
+        "(default: rnnlm for elman, batched for the other recurrent cells, else words)",
+        choices=("batched", "rnnlm", "words"),
     )
     units: int = setting(64, "in the hidden layer", within=(1, 4096))
     bptt: int = setting(16, "batched: the window; rnnlm: its -bptt", within=(0, 1024))
-    epochs: int = setting(100, "for rnnlm, at most", within=(1, 10_000))
+    epochs: int = setting(100, "for rnnlm and words, at most", within=(1, 10_000))
     decay_after: int = setting(80, "batched: last epoch at the full rate", within=(0, 10_000))
-    batch_size: int = setting(128, "batched: rows in a window", within=(1, 4096))
+    batch_size: int = setting(128, "rows in a window, or whole words", within=(1, 4096))
     learning_rate: float = setting(0.1, "SGD's", within=(1e-9, 10**9))
     test_words: int = setting(10_000, "words to test on, and to validate on", parse=count)
     plain: bool = setting(False, "train with plain Keras or NumPy, not the fast path")
+    layers: int = setting(0, "words: 0 is 2 for the Transformer, and else 1", within=(0, 16))
+    adam_rate: float = setting(0.003, "words: Adam's learning rate", within=(1e-9, 10**9))
+    type_weights: str = setting("", "how often each type opens, such as 8,4,2,1")
+    max_depth: int = setting(0, "open brackets at once; 0 is no bound", **_BOUND)
+    min_distance: int = setting(0, "between the partners of an outermost pair", **_BOUND)
+    max_distance: int = setting(0, "between any partners; 0 is no bound", **_BOUND)
+    train_max_length: int = setting(0, "bounds training words, not test words", **_BOUND)
+    train_max_depth: int = setting(0, "bounds training words, not test words", **_BOUND)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set("trainer", self.trainer or ("rnnlm" if self.model == "elman" else "batched"))
-        self.language.check_size(self.test_words, "--test-words")
-        if self.test_words * (self.language.mean_length + 1) * (2 * self.n + 1) > MAX_LOGITS:
+        self._record_source(self.model, self.source)
+        self._set("type_weights", ",".join(f"{w:g}" for w in parse_weights(self.type_weights)))
+        self._check_sizes()
+        self._check_trainer()
+
+    @property
+    def variant(self) -> Variant:
+        bounds = self.max_depth, self.min_distance, self.max_distance
+        return Variant(self.language, parse_weights(self.type_weights), *bounds)
+
+    @property
+    def training_variant(self) -> Variant:
+        depth = min(filter(None, (self.max_depth, self.train_max_depth)), default=0)
+        return replace(self.variant, max_depth=depth, max_length=self.train_max_length)
+
+    def _check_sizes(self) -> None:
+        length = self.training_variant.longest_mean_length
+        self.language.check_size(self.train_words, "--train-words", length)
+        self.language.check_size(self.test_words, "--test-words", length)
+        if self.test_words * (length + 1) * (2 * self.n + 1) > MAX_LOGITS:
             raise InputError(
                 f"--test-words {self.test_words:,} at this --n and --p is over {MAX_LOGITS:,} "
                 "predicted probabilities; test on fewer words"
             )
+
+    def _check_trainer(self) -> None:
+        usual = "words" if is_encoder(self.model) else {"elman": "rnnlm"}.get(self.model, "batched")
+        self._set("trainer", self.trainer or usual)
+        if self.trainer == "words":
+            if self.model in ("elman", "rnn"):
+                raise InputError(f"--trainer words does not train --model {self.model}")
+            self._refuse(["bptt", "decay_after"], "--trainer words")
+            self._refuse(["learning_rate"], "--trainer words, which has --adam-rate")
+            self._set("layers", self.layers or 1 + (self.model == "transformer"))
+            return
+        if usual == "words":
+            raise InputError(f"--model {self.model} carries no state, so it needs --trainer words")
+        self._refuse(["layers", "adam_rate"], f"--trainer {self.trainer}")
         if self.trainer == "rnnlm":
             if self.model != "elman":
                 raise InputError(f"--trainer rnnlm trains only --model elman, not {self.model}")
@@ -92,5 +141,8 @@ class DyckSettings(LanguageSettings):
         tokens, size = self.train_words * (self.language.mean_length + 1), (self.units / 64) ** 2
         if self.trainer == "rnnlm":
             return 1 + tokens * min(self.epochs, 9) * (0.5 + size * (0.7 + self.bptt / 20)) * 1e-6
+        if self.trainer == "words":
+            each = (20 if is_encoder(self.model) else 5) * self.layers * size
+            return 5 + tokens * min(self.epochs, 15) * each * 1e-6
         each = {"lstm": 2.0, "gru": 1.6}.get(self.model, 0.6) * size + 1.5 / self.bptt
         return 1 + tokens * self.epochs * each * 1e-6

@@ -14,7 +14,7 @@ import matplotlib
 
 from data_prep.files import replacing
 from replication import plotting
-from replication.catalogue import CLAIMS, EXPERIMENTS, planned_runs
+from replication.catalogue import BEYOND, CLAIMS, EXPERIMENTS, REPLICATION, planned_runs, shown_runs
 from replication.experiment import Experiment
 from replication.report import exports
 from replication.report.gather import choose, read_runs
@@ -53,11 +53,11 @@ def build_report(
     sections = [
         _section(experiment, results, folder, out)
         for experiment in EXPERIMENTS.values()
-        if list(experiment.runs(results.plan))
+        if experiment.name in BEYOND or list(experiment.runs(results.plan))
     ]
     claims = [claim.judge(results) for claim in CLAIMS]
-    planned = set(planned_runs(EXPERIMENTS.values(), results.plan))
-    others = [run for run in runs if replace(run.settings, seed=0) not in planned]
+    planned, shown = set(planned_runs(REPLICATION.values(), results.plan)), shown_runs(results)
+    others = [run for run in runs if replace(run.settings, seed=0) not in shown]
     contents = {
         "results": results,
         "scale": results.scale,
@@ -79,16 +79,20 @@ def build_report(
 
 
 def _section(experiment: Experiment, results: Results, folder: Path, out: Path) -> dict[str, Any]:
-    name, planned = experiment.name, list(dict.fromkeys(experiment.runs(results.plan)))
+    name, planned = (
+        experiment.name,
+        list(dict.fromkeys([*experiment.runs(results.plan), *experiment.found(results)])),
+    )
     seeds = [len(results[settings]) for settings in planned]
     command = ["python", "-m", "replication.reproduce", name, "--scale", results.scale.name]
-    command += ["--seeds", str(max(seeds))] * (max(seeds) > 1)
+    command += ["--seeds", str(max(seeds))] if max(seeds, default=0) > 1 else []
     command += results.corpus["flags"] if uses_corpus(name) and results.corpus else []
     command += ["--out", str(folder)] * (folder != Path("runs"))
     section = {
         "experiment": experiment,
         "part": _part(experiment),
-        "command": shlex.join(command),
+        "command": experiment.command or shlex.join(command),
+        "numbered": experiment.in_paper and name not in BEYOND,
         "planned": len(planned),
         "missing": seeds.count(0),
         "exhibit": None,
@@ -97,10 +101,10 @@ def _section(experiment: Experiment, results: Results, folder: Path, out: Path) 
         (out / f"{name}.{suffix}").unlink(missing_ok=True)
     if not any(seeds):
         return section
-    source = results.source(name, planned)
     with matplotlib.rc_context(plotting.STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # from a corpus's name
         exhibit = experiment.show(results)
+        source = exhibit.source or results.source(name, planned)
         files = exports.export(exhibit, out / name, source)
     if exhibit.figure:
         section["image"] = base64.b64encode((out / f"{name}.png").read_bytes()).decode()
@@ -108,6 +112,8 @@ def _section(experiment: Experiment, results: Results, folder: Path, out: Path) 
 
 
 def _part(experiment: Experiment) -> str:
+    if experiment.name in BEYOND:
+        return "Beyond the papers"
     if not experiment.in_paper:
         return "Checks that are not in the papers"
     return (

@@ -1,0 +1,106 @@
+"""Agreement cases in any UD treebank, from UPOS and FEATS. docs/beyond.md has the rule in words.
+
+A word's tag here is its UPOS and its values of the chosen features: NOUN:plur:fem, or DET:_:_.
+So a rare word keeps its morphology, as it does with Penn tags, and a verb's tag is its label.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from data_prep.agreement.cases import NO_NOUN, Case, Malformed, Marked, Sentence
+from data_prep.agreement.treebank import CONLL, cell, read_treebank
+from data_prep.errors import InputError
+
+FEATURES = ("number", "person", "gender")
+UNMARKED = "_"
+_NOUNS = ("NOUN", "PROPN")
+_HELPERS = ("aux", "cop", "auxpass")
+_SUBJECTS = ("nsubj", "nsubjpass")
+
+
+def parse_features(names: str | Iterable[str]) -> tuple[str, ...]:
+    text = names if isinstance(names, str) else " ".join(names)
+    chosen = set(re.findall(r"[^\s,+|]+", text.lower()))
+    if unknown := chosen.difference(FEATURES):
+        raise InputError(f"--feature must be among {', '.join(FEATURES)}, not {min(unknown)!r}")
+    return tuple(name for name in FEATURES if name in chosen)
+
+
+def label_of(tag: str) -> str:
+    return tag.partition(":")[2].replace(":", " ")
+
+
+def competes(tag: str, features: Sequence[str]) -> bool:
+    """Whether this word could be an attractor. All nouns have one person, so pronouns join in."""
+    return tag.startswith(("NOUN:", "PRON:") if "person" in features else "NOUN:")
+
+
+def read_features(
+    features: Sequence[str], lines: Iterable[tuple[int, str]]
+) -> Iterator[Marked | Malformed]:
+    for sentence in read_treebank(((n, _with_feats_as_tag(line)) for n, line in lines), CONLL):
+        yield sentence if isinstance(sentence, Malformed) else _marked(sentence, features)
+
+
+def _with_feats_as_tag(line: str) -> str:
+    fields = line.split("\t")
+    if len(fields) >= CONLL.columns and line.strip():
+        fields[4] = f"UPOS={cell(fields[3])}|{cell(fields[5])}"
+    return "\t".join(fields)
+
+
+def _values(word: dict[str, str], features: Sequence[str]) -> list[str]:
+    """Gender=Fem,Masc tells no genders apart, so it counts as unmarked."""
+    implied = {"person": "3"} if word["upos"].upper() in _NOUNS else {}
+    values = (word.get(name, implied.get(name, "")) for name in features)
+    return [value if value.isalnum() else UNMARKED for value in values]
+
+
+def _marked(sentence: Sentence, features: Sequence[str]) -> Marked:
+    words = [
+        dict(part.partition("=")[::2] for part in tag.lower().split("|")) for tag in sentence.tags
+    ]
+    values = [_values(word, features) for word in words]
+    relations = [label.partition(":")[0] for label in sentence.labels]
+    verbs_of_head: dict[int, list[int]] = {}
+    for position, word in enumerate(words):
+        if word["upos"] in ("verb", "aux"):
+            verbs_of_head.setdefault(position + 1, []).append(position)
+            if relations[position] in _HELPERS:
+                verbs_of_head.setdefault(sentence.heads[position], []).append(position)
+    found = {}
+    for subject, head in enumerate(sentence.heads):
+        for verb in verbs_of_head.get(head, ()) if head and relations[subject] in _SUBJECTS else ():
+            if agreed := _agreed(words[verb], values[verb], values[subject], features):
+                if verb > subject:
+                    found[verb] = subject, agreed  # a later subject is nearer
+                break
+    for verb, (_, agreed) in found.items():
+        values[verb] = agreed
+    tags = [":".join([word["upos"].upper(), *own]) for word, own in zip(words, values, strict=True)]
+    cases = [_case(tags, features, found[verb][0], verb) for verb in sorted(found)]
+    return Marked(sentence.words, tags, cases)
+
+
+def _agreed(
+    verb: dict[str, str], own: list[str], subjects: list[str], features: Sequence[str]
+) -> list[str] | None:
+    """The values that this verb agrees in, if it has them all."""
+    if verb.get("verbform", "fin") != "fin":  # a French participle after avoir does not agree
+        return own if own == subjects and UNMARKED not in own else None
+    if verb.get("tense") == "pres":  # some treebanks mark "runs" and leave "run" bare
+        own = [
+            theirs if name != "gender" and name not in verb else value
+            for name, value, theirs in zip(features, own, subjects, strict=True)
+        ]
+    return None if UNMARKED in own else own
+
+
+def _case(tags: list[str], features: Sequence[str], subject: int, verb: int) -> Case:
+    wanted = label_of(tags[verb]).split()
+    nouns = [label_of(tag).split() for tag in tags[subject + 1 : verb] if competes(tag, features)]
+    attractors = sum(
+        any(value not in (UNMARKED, right) for value, right in zip(noun, wanted, strict=True))
+        for noun in nouns
+    )
+    return Case(subject, verb, "plur" in wanted, attractors, len(nouns), NO_NOUN)

@@ -1,0 +1,1 @@
+"""Networks that are not in the papers. Each file has a `build`, as docs/beyond.md describes."""

@@ -1,0 +1,1 @@
+"""The experiments that the two papers leave to future work."""

@@ -1,0 +1,1 @@
+"""Anyone's model on anyone's test set."""

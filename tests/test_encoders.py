@@ -1,0 +1,103 @@
+"""The stack RNN, the Transformer and users' own networks."""
+
+import re
+import sys
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from models.adam import AdamTrainer
+from models.agreement import language_model, recurrent_classifier
+from models.encoders import stack
+from models.fast import grouped
+from replication import api, encoders
+from tests.helpers import ROOT, run_json
+from tests.test_fast_path import assert_all_close, batch, shaken
+
+TINY = {"train_words": 300, "test_words": 50, "epochs": 1, "units": 4}
+
+
+def test_the_stack_follows_the_worked_example_of_grefenstette_et_al():
+    """Their Figure 1a."""
+    strengths, values = tf.zeros((1, 0)), tf.eye(3)[None, ::-1]
+    for pop, push in [(0.0, 0.8), (0.1, 0.5), (0.9, 0.9)]:
+        strengths = stack.pop_and_push(strengths, tf.constant([[pop]]), tf.constant([[push]]))
+    assert strengths.numpy()[0] == pytest.approx([0.9, 0, 0.3])
+    assert stack.read(strengths, values).numpy()[0] == pytest.approx([0.1, 0, 0.9])
+
+
+@pytest.mark.parametrize(("name", "kind"), [("stack", "lm"), ("transformer", "classifier")])
+def test_groups_of_like_length_give_the_plain_update(name, kind, monkeypatch):
+    monkeypatch.setattr(grouped, "GROUP_TOKENS", 90)
+    make = language_model if kind == "lm" else recurrent_classifier
+    options = {"units": 6, "depth": 1, "dropout": 0, "embedding": 5, "cell": encoders.builder(name)}
+    plain, fast = (
+        trainer(shaken(make(30, **options)), 0.01)
+        for trainer in (AdamTrainer, grouped.GroupedAdamTrainer)
+    )
+    words, targets = batch(kind, 30, longest=25)
+    wanted = words != 0 if kind == "lm" else None
+    assert_all_close([fast.logits(words, wanted)], [plain.logits(words, wanted)])
+    assert fast.step(words, targets) == pytest.approx(plain.step(words, targets), rel=1e-4)
+    # After one step, Adam's moments are the gradients and their squares, scaled.
+    assert_all_close(*([v.numpy() for v in t.optimizer.variables] for t in (fast, plain)), 1e-7)
+
+
+@pytest.mark.parametrize("name", encoders.ENCODERS)
+def test_no_encoder_sees_later_words(name):
+    model = shaken(language_model(9, 6, 2, 0, 5, cell=encoders.builder(name)))
+    first, second = np.asarray(model(np.array([[1, 2, 3, 4], [1, 2, 5, 0]])))
+    assert first[:2] == pytest.approx(second[:2])
+    assert first[2] != pytest.approx(second[2])
+
+
+def test_a_saved_stack_scores_the_same_in_a_fresh_process(store, corpus_file, tmp_path):
+    run = api.train("agreement", store, model="stack", units=4, max_epochs=1, verbose=False)
+    scored = run_json("replication.score", run.folder, corpus_file, "--out", tmp_path)
+    assert (scored["n"], scored["correct"]) == (run.metrics["n"], run.metrics["correct"])
+
+
+@pytest.fixture
+def write_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def write(name, source):
+        (tmp_path / f"{name}.py").write_text(source)
+        return f"{name}:build"
+
+    return write
+
+
+def test_the_manuals_example_trains_and_its_source_names_the_run(write_model, store):
+    manual = (ROOT / "docs/beyond.md").read_text("utf-8")
+    source = re.search(r"```python\n(.*?)```", manual, re.S)[1]
+    model = write_model("my_package", source)
+    run = api.train("agreement", store, model=model, units=4, max_epochs=1)
+    assert "Conv1D" in [layer["type"] for layer in run.metrics["layers"]]
+    assert api.train("dyck", model=model, **TINY).metrics["perplexity"] < 12
+    write_model("my_package", source.replace("units, 3", "units, 2"))
+    assert type(run.settings)(**run.settings.as_json() | {"source": ""}).hash != run.settings.hash
+    with pytest.raises(api.InputError, match="its source changed"):
+        api.train("agreement", store, model=model, units=4, max_epochs=1)
+    (run.folder.parents[1] / "my_package.py").unlink()
+    assert api.load_run(run.folder).load_model()(np.array([[3, 4]])).shape == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "body", "message"),
+    [
+        ("peeks", "dyck", "layers.Conv1D(4, 3, padding='same')(x)", "sees later words"),
+        ("pools", "dyck", "layers.GRU(4)(x, mask=mask)", "a vector for each word"),
+        ("pads", "agreement", "layers.GRU(4)(x)", "reads the padding"),
+        ("fails", "dyck", "1 / 0", r"fails\.py:3: ZeroDivisionError"),
+        ("typo", "dyck", "(", "SyntaxError"),
+    ],
+)
+def test_a_misleading_or_broken_network_is_refused(write_model, store, name, kind, body, message):
+    model = write_model(
+        name, f"from keras import layers\ndef build(x, mask, **_):\n  return {body}"
+    )
+    with pytest.raises(api.InputError, match=message):
+        api.train(kind, model=model, **(TINY if kind == "dyck" else {"corpus": store}))

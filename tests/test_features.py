@@ -1,0 +1,106 @@
+"""Cases by UPOS and FEATS."""
+
+import numpy as np
+import pytest
+
+from data_prep.agreement.features import label_of, read_features
+from data_prep.agreement.prepare import prepare
+from data_prep.errors import InputError
+from models.adam import AdamTrainer
+from models.agreement import recurrent_classifier
+from models.fast.adam import FastAdamTrainer
+from replication import api
+from replication.report.page import build_report
+from tests.helpers import run
+from tests.test_fast_path import assert_all_close, batch, shaken
+
+SHORT = {"Sing": "Number", "Plur": "Number", "Masc": "Gender", "Fem": "Gender", "Pres": "Tense"}
+SHORT |= {"Past": "Tense", "Fin": "VerbForm", "Part": "VerbForm", "Fem,Masc": "Gender"}
+KEYS = "clés/NOUN/Fem+Plur/4/nsubj:pass coffre/NOUN/Masc+Sing/1/nmod sont/AUX/Plur+3+Pres+Fin/4/aux:pass perdues/VERB/Fem+Plur+Part/0/root"  # noqa: E501
+
+
+def treebank(*sentences):
+    """From "word/UPOS/values/head/label ..."."""
+    lines = []
+    for sentence in sentences:
+        for number, token in enumerate(sentence.split(), 1):
+            word, upos, values, head, label = token.split("/")
+            feats = "|".join(f"{SHORT.get(v, 'Person')}={v}" for v in values.split("+") if v) or "_"
+            lines.append(f"{number}\t{word}\t_\t{upos}\t_\t{feats}\t{head}\t{label}\t_\t_")
+        lines.append("")
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "features", "expected"),
+    [
+        (KEYS, "number", [("sont", "plur", 1)]),
+        (KEYS, "person", [("sont", "3", 0)]),
+        (KEYS, "number gender", [("perdues", "plur fem", 1)]),
+        (KEYS, "person gender", []),
+        ("elle/PRON/Fem/3/nsubj a/AUX/Sing+Fin/3/aux vu/VERB/Masc+Part/0/root", "gender", []),
+        (
+            "dogs/NOUN/Plur/2/nsubj run/VERB/Pres+Fin/0/root",
+            "number person",
+            [("run", "plur 3", 0)],
+        ),
+        ("dogs/NOUN/Plur/2/nsubj ran/VERB/Past+Fin/0/root", "number", []),
+        ("vient/VERB/Sing+Fin/0/root elle/PRON/Sing/1/nsubj", "number", []),
+        ("hem/PRON/Masc/2/nsubj halxu/VERB/Fem,Masc+Past/0/root", "gender", []),
+        ("je/PRON/1/3/nsubj te/PRON/2/3/obj vois/VERB/1+Fin/0/root", "person", [("vois", "1", 1)]),
+    ],
+)
+def test_the_rule(sentence, features, expected):
+    ((words, tags, cases),) = read_features(
+        features.split(), enumerate(treebank(sentence).split("\n"))
+    )
+    assert [(words[c.verb], label_of(tags[c.verb]), c.attractors) for c in cases] == expected
+
+
+def test_a_softmax_head_has_the_plain_gradients_on_the_fast_path():
+    model = shaken(recurrent_classifier(30, units=19, embedding=7, values=5))
+    words, _ = batch("lstm", 30)
+    targets = np.arange(len(words), dtype="int32") % 5
+    loss, gradients = AdamTrainer(model, 0.1).gradients(words, targets)
+    fast = FastAdamTrainer(model, 0.1, 0)
+    assert fast.add_gradients(words, targets)[0] == pytest.approx(float(loss), rel=1e-5)
+    assert_all_close(fast.sums, gradients)
+
+
+def test_four_classes_are_learnt_across_attractors_and_reach_the_report(tmp_path):
+    random, values = np.random.default_rng(0), ["Masc+Sing", "Masc+Plur", "Fem+Sing", "Fem+Plur"]
+    sentences = [
+        f"s{i}/NOUN/{a}/3/nsubj o{i}/NOUN/{b}/1/nmod v/VERB/{a}/0/root"
+        for i, (a, b) in enumerate(random.choice(values, (900, 2)))
+    ]
+    (tmp_path / "t.conllu").write_text(treebank(*sentences))
+    store = api.prepare(tmp_path / "t.conllu", tmp_path, feature="Gender, number")
+    settings = {"vocab": 1, "units": 8, "batch_size": 32, "learning_rate": 0.02, "max_epochs": 5}
+    trained = api.train("agreement", store, **settings)
+    assert trained.load_model().output.shape[-1] == len(store.values) == 4
+    assert trained.metrics["accuracy"] == 1
+    by_count = [row["baselines"]["last_noun"] for row in trained.metrics["by_attractors"]]
+    assert by_count == [1, 0]
+    build_report(tmp_path, tmp_path / "report")
+    assert "t.conllu (number, gender)" in (tmp_path / "report/agreement-features.csv").read_text()
+    warned = run("data_prep.agreement", tmp_path / "t.conllu", "--feature", "gender", cwd=tmp_path)
+    assert "too small to support a conclusion" in warned.stderr
+
+
+def test_a_treebank_without_the_feature_is_named(corpus_file, tmp_path):
+    with pytest.raises(InputError, match="no verb after its subject has gender in the FEATS"):
+        prepare(corpus_file, tmp_path, feature="gender")
+
+
+@pytest.mark.parametrize(
+    ("file", "feature", "values"),
+    [
+        ("en_lines-ud-dev", "number", ["sing", "plur"]),
+        ("fr_sequoia-ud-train", "person", ["1", "2", "3"]),
+        ("he_htb-ud-dev", "gender", ["fem", "masc"]),
+    ],
+)
+def test_real_treebanks(shared, tmp_path, file, feature, values):
+    store = prepare(shared / f"data/ud/{file}.conllu", tmp_path, feature=feature)
+    assert store.values == values
+    assert len(store.cases) > 300
