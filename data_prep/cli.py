@@ -1,6 +1,7 @@
 """What all commands share: one-line errors, exit statuses and `--json`."""
 
 import argparse
+import io
 import json
 import re
 import sys
@@ -54,6 +55,8 @@ def show(text: str, result: Mapping[str, Any], as_json: bool) -> None:
 
 def run_command(main: Callable[[], None]) -> None:
     """Exit 2 for bad input, 1 for work that failed, 130 for Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # users' words, on a terminal that lacks them
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         main()
     except InputError as error:

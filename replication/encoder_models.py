@@ -1,5 +1,6 @@
 """Building a network around an encoder, and refusing one whose scores would mislead."""
 
+import inspect
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -31,8 +32,9 @@ def build(settings: Any, around: Callable[[Any], keras.Model]) -> keras.Model:
         )
     except Exception as error:  # the user's code may raise anything
         frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if frame.name == name.partition(":")[2]]
-        place = f"{own[0].filename}:{own[0].lineno}" if own else f"--model {name}"
+        file = getattr(inspect.getmodule(function), "__file__", None)
+        own = [frame for frame in frames if frame.filename == file]
+        place = f"{file}:{own[-1].lineno}" if own else f"--model {name}"
         raise InputError(
             f"{place}: {type(error).__name__}: {str(error)[:300]} (the function takes x, mask, "
             "units, depth and dropout, and returns [batch, time, features])"

@@ -97,6 +97,7 @@ class Run:
         load_tensorflow(core_count())
         import keras
 
+        importlib.import_module("models.agreement")  # quiets a warning that does not apply
         if (name := self.settings.model) in encoders.ENCODERS:
             encoders.builder(name)  # importing it registers its layers
         try:

@@ -45,6 +45,7 @@ def treebank(*sentences):
             [("run", "plur 3", 0)],
         ),
         ("dogs/NOUN/Plur/2/nsubj ran/VERB/Past+Fin/0/root", "number", []),
+        ("he/PRON/3/2/nsubj was/VERB/1+Past+Fin/0/root", "person", []),
         ("vient/VERB/Sing+Fin/0/root elle/PRON/Sing/1/nsubj", "number", []),
         ("hem/PRON/Masc/2/nsubj halxu/VERB/Fem,Masc+Past/0/root", "gender", []),
         ("je/PRON/1/3/nsubj te/PRON/2/3/obj vois/VERB/1+Fin/0/root", "person", [("vois", "1", 1)]),
@@ -103,4 +104,4 @@ def test_a_treebank_without_the_feature_is_named(corpus_file, tmp_path):
 def test_real_treebanks(shared, tmp_path, file, feature, values):
     store = prepare(shared / f"data/ud/{file}.conllu", tmp_path, feature=feature)
     assert store.values == values
-    assert len(store.cases) > 300
+    assert len(store.cases) > len(store.hashes) / 4

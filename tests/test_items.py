@@ -68,6 +68,8 @@ def test_bad_files(tmp_path, name, text, message):
     [
         ("A niece hasn't left.", "A niece haven't left.", 2, "sing"),
         ("Those were here", "Those was here", 1, "plur"),
+        ("Prints were lost", "Prints is lost", 1, "plur"),
+        ("The cafe\u0301 opens", "The café open", 2, "sing"),
         ("The dog tries it", "The dog try it", 2, "sing"),
         ("The dogs bark", "The dog bark", None, ""),
         ("The old dogs bark", "The old dog bark", None, ""),

@@ -55,7 +55,10 @@ def score(tmp_path, monkeypatch, capsys):
 def its_own_test_cases(run, corpus):
     model = SavedRun(run)
     rows = choose_cases(corpus, True, 0)
-    return Scores(model, list(corpus_items(corpus, rows, model.is_language_model))).table
+    scores = Scores(model, list(corpus_items(corpus, rows, model.is_language_model)))
+    metrics = run.metrics.get("verb_targeted", run.metrics)
+    assert scores.summary()["correct"] == metrics["correct"] > 1
+    return scores.table
 
 
 @pytest.mark.parametrize("cnn", [False, True])

@@ -88,6 +88,9 @@ def _agreed(
     """The values that this verb agrees in, if it has them all."""
     if verb.get("verbform", "fin") != "fin":  # a French participle after avoir does not agree
         return own if own == subjects and UNMARKED not in own else None
+    for name, value, theirs in zip(features, own, subjects, strict=True):
+        if name == "person" and UNMARKED not in (value, theirs) and value != theirs:
+            return None  # LinES marks every "was" as first person
     if verb.get("tense") == "pres":  # some treebanks mark "runs" and leave "run" bare
         own = [
             theirs if name != "gender" and name not in verb else value

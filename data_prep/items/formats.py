@@ -8,6 +8,7 @@ from typing import Any
 
 from data_prep.agreement.cases import UNKNOWN
 from data_prep.agreement.inflection import number_of
+from data_prep.agreement.store import NUMBERS
 from data_prep.errors import InputError
 from data_prep.items.item import Item, Text, checked, minimal_pair
 
@@ -127,7 +128,9 @@ def _gulordava_item(place: str, row: dict[str, str], wrong: str) -> Item:
     if not (prefix and row["form"] and wrong):
         raise InputError(f"{place}: expected a prefix, and a form in both of its rows")
     good, bad = (Text.of([*prefix, form]) for form in (row["form"], wrong))
-    label = row["correct_number"].lower()
+    label = row["correct_number"].lower()[:4]
+    if label not in NUMBERS:
+        raise InputError(f"{place}: expected sing or plur, found {row['correct_number'][:40]!r}")
     return checked(
         Item(place, row["type"].lower(), good, bad, len(prefix), label, None, attractors)
     )

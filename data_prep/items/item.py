@@ -1,6 +1,7 @@
 """A test item: a right sentence, perhaps a wrong one, and perhaps where its verb is."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,7 +33,8 @@ class Text(NamedTuple):
     @classmethod
     def typed(cls, text: str) -> "Text":
         """Cut as the Penn Treebank cuts it: hasn't is has and n't."""
-        return cls(" ".join(text.split()), _WORD.findall(text))
+        text = " ".join(unicodedata.normalize("NFC", text).split())
+        return cls(text, _WORD.findall(text))
 
     @classmethod
     def of(cls, words: Sequence[str], tags: Sequence[str] = ()) -> "Text":
@@ -67,10 +69,11 @@ def minimal_pair(place: str, group: str, good: str, bad: str, is_verb: bool = Fa
         return item
     label = inflection.number_of(right[at])
     singular, plural = (right[at], wrong[at]) if label == "sing" else (wrong[at], right[at])
+    if singular in inflection.PLURAL_OF and plural in inflection.SINGULAR_OF:  # "is" and "were" too
+        return item._replace(verb=at, label=label)
     if plural != inflection.plural_form(singular) and singular != inflection.singular_form(plural):
         return item
     # "dogs" and "dog" are a verb's forms too, but not after "the" or "old".
-    is_verb = is_verb or singular in inflection.PLURAL_OF
     if not is_verb and (right[at - 1] in _DETERMINERS or inflection.is_adjective(right[at - 1])):
         return item
     return item._replace(verb=at, label=label)

@@ -110,7 +110,7 @@ def _keep_for_figures(scores: Any, settings: ScoredSettings, store: Store, out: 
     predictions = scores.table[["attractors"]].assign(
         test_row=np.searchsorted(choose_cases(store, True, 0), rows),
         sentence=store.cases["sentence"][rows],
-        correct=scores.table["correct"].eq(True),
+        correct=scores.table["correct"].to_numpy(bool, na_value=False),
     )
     save_finished(settings, out, Outcome(scores.summary(), predictions))
 

@@ -46,7 +46,7 @@ class Scores:
         self.words = model.handling(texts)
         self.table = pd.DataFrame(
             described | row for described, row in zip(self._describe(items), rows, strict=True)
-        )
+        ).astype({"correct": "boolean"})
 
     def _describe(self, items: Sequence[Item]) -> Iterator[dict[str, Any]]:
         sentence = 1
