@@ -6,6 +6,7 @@ import gzip
 import hashlib
 import lzma
 import os
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -111,7 +112,9 @@ def text_pieces(path: Path, encoding: str) -> Iterator[str]:
 
 
 def numbered_lines(pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
-    return enumerate((line for piece in pieces for line in piece.removesuffix("\n").split("\n")), 1)
+    """With accents composed, since macOS may store them apart from their letters."""
+    texts = (unicodedata.normalize("NFC", piece).removesuffix("\n") for piece in pieces)
+    return enumerate((line for text in texts for line in text.split("\n")), 1)
 
 
 def open_to_write(path: Path) -> Any:

@@ -223,3 +223,10 @@ def test_tfds_serves_our_dyck_words_in_order(tfds_folder, n):
     served = tfds.load("dyck_words", split="test", builder_kwargs=options)
     symbols = np.concatenate([word["symbols"] for word in served.as_numpy_iterator()])
     assert symbols.tolist() == sample(DyckSettings(n=n, p="3/16").language, 20, 0, "test").tolist()
+
+
+def test_linzens_table_with_worded_headers_decimal_indices_and_decomposed_accents(tmp_path):
+    header = "Orig Sentence\tPos Sentence\tSubj Index\tVerb Index\n"
+    (tmp_path / "a.tsv").write_text(f"{header}cafe\u0301s open\tNNS VBP\t1.0\t2.0\n", "utf-8")
+    store = prepare(tmp_path / "a.tsv", tmp_path)
+    assert (store.sentence(0)[0], store.cases["verb"].tolist()) == (["caf\xe9s", "open"], [1])

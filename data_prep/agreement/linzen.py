@@ -9,6 +9,7 @@ from data_prep.agreement.cases import UNKNOWN, Case, Malformed, Marked
 
 COLUMNS = ("orig_sentence", "pos_sentence", "subj_index", "verb_index")  # indices count from 1
 NUMPRED_LINE = re.compile(r'"?(VB[ZP])"? *[\t,;](.*)', re.I)
+_INDEX = re.compile(r"[0-9]{1,6}(\.0*)?")  # pandas writes 2.0 once a column has had a gap
 UNTAGGED = "NN"
 # In a numpred file these stand for rare words. They stay in capitals, as no real word does.
 PENN_TAGS = frozenset(
@@ -35,9 +36,9 @@ def _unquoted(cell: str) -> str:
 
 def header_of(line: str) -> tuple[str, list[str]] | None:
     """Its separator and its names, if this line is the table's header."""
-    if "verb_index" in line.lower():
+    if "index" in line.lower():
         for separator in "\t,;|":
-            names = _cells(line.lower(), separator)
+            names = [name.replace(" ", "_") for name in _cells(line.lower(), separator)]
             if "verb_index" in names and "subj_index" in names:
                 return separator, names
     return None
@@ -65,7 +66,7 @@ def _listed_case(number: int, text: str, tagged: str, *indices: str) -> Marked |
     words, tags = text.lower().split(), tagged.upper().split()
     if len(words) != len(tags):
         return Malformed(number, f"{len(words)} words have {len(tags)} tags")
-    subject, verb = (int(i) - 1 if re.fullmatch(r"[0-9]{1,6}", i) else -1 for i in indices)
+    subject, verb = (int(float(i)) - 1 if _INDEX.fullmatch(i) else -1 for i in indices)
     if not 0 <= subject < verb < len(words):
         wanted = f"1 <= subj_index < verb_index <= {len(words)}"
         return Malformed(number, f"expected {wanted}, found {' and '.join(indices)[:40]}")

@@ -54,7 +54,8 @@ class ClassifierCourse(AgreementCourse):
         else:
             predictions["probability_plural"] = np.exp(logs[:, 1])
             documents[WORST_ERRORS] = scores.worst_errors(self.store, predictions)
-        metrics = scores.score(predictions) | self.sizes() | {"values": self.store.values}
+        metrics = scores.score(predictions) | self.sizes()
+        metrics["values"] = self.store.values
         outcome = Outcome(metrics, predictions, documents=documents)
         return outcome, {"test/accuracy": metrics["accuracy"]}
 

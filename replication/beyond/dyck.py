@@ -98,13 +98,13 @@ EXPERIMENTS = (
     Experiment(
         "dyck-longer",
         "Trained on words of at most 20 brackets",
-        partial(_runs, **SHORT),
+        lambda plan: _runs(plan, **SHORT),
         partial(_closing, SHORT),
     ),
     Experiment(
         "dyck-deeper",
         "Trained to a depth of 3",
-        partial(_runs, **SHALLOW),
+        lambda plan: _runs(plan, **SHALLOW),
         partial(_closing, SHALLOW),
     ),
     Experiment(

@@ -1,6 +1,6 @@
 """Training a language model on Dyck words, under either toolkit's regime, and testing it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import tensorflow as tf
@@ -83,6 +83,12 @@ class RnnlmCourse(StreamCourse):
         return self._schedule(history).finished or len(history) >= self.settings.epochs
 
 
+_COURSES: dict[str, Callable[[DyckSettings], DyckCourse]] = {
+    "batched": BatchedCourse,
+    "rnnlm": RnnlmCourse,
+    "words": WholeWordCourse,
+}
+
+
 def execute(settings: DyckSettings, job: Job) -> Outcome:
-    courses = {"batched": BatchedCourse, "rnnlm": RnnlmCourse, "words": WholeWordCourse}
-    return complete(courses[settings.trainer](settings), settings, job)
+    return complete(_COURSES[settings.trainer](settings), settings, job)
