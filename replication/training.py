@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import time
 import zipfile
 from abc import ABC, abstractmethod
@@ -12,6 +13,7 @@ from typing import Any
 
 import keras
 import numpy as np
+from keras.src.random import seed_generator
 from tqdm import tqdm
 
 from data_prep.cli import note
@@ -73,6 +75,8 @@ def start_fresh(seed: int) -> None:
     """A worker's earlier runs must leave no trace in this one's weights or layer names."""
     keras.backend.clear_session(free_memory=False)
     keras.utils.set_random_seed(seed)
+    # Keras seeds each layer from Python's shared generator, which Dask's timers draw from too.
+    seed_generator.python_random = random.Random(seed)
 
 
 def complete(course: Course, settings: Settings, job: Job) -> Outcome:

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -126,7 +127,8 @@ def test_agreement_finds_data_corpus_prints_a_table_quietly_and_reuses(tmp_path,
     (tmp_path / "data/corpus/a.conllu").write_bytes(corpus_file.read_bytes())
     finished = run("replication.agreement", "--vocab", "100k", *SMALL, cwd=tmp_path)
     assert re.fullmatch(
-        r"(\s*reading corpus.*)*\s*Training in .*\nepoch 1: loss .*\n", finished.stderr
+        r"(\s*reading corpus.*)*\s*warning: .* too small .*\nTraining in .*\nepoch 1: loss .*\n",
+        finished.stderr,
     )
     assert re.search(
         "attractors +cases +accuracy % +95% interval +majority % +last", finished.stdout
@@ -150,7 +152,9 @@ def test_the_language_models_keys(tmp_path, corpus_file):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_the_same_command_resumes(tmp_path, stop):
     flags = ("--units", 8, "--train-words", 5000, "--test-words", 99, "--epochs", 40)
-    process = start("replication.dyck", *flags, "--out", tmp_path)
+    # A shell's background jobs, and so their children, would otherwise ignore SIGINT.
+    at_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = start("replication.dyck", *flags, "--out", tmp_path, preexec_fn=at_a_terminal)
     wait_until(lambda: any(tmp_path.glob("dyck/*/checkpoint.npz")), process)
     process.send_signal(stop)
     assert "Traceback" not in process.communicate()[1]

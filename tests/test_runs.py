@@ -1,6 +1,7 @@
 """Settings, run folders, resuming and TensorBoard."""
 
 import json
+import random
 from dataclasses import replace
 
 import keras
@@ -10,12 +11,14 @@ import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 from data_prep.errors import InputError, RunError
+from models.agreement import recurrent_classifier
 from replication import training
 from replication.agreement.classifier import ClassifierCourse
 from replication.agreement.settings import ClassifierSettings, LanguageModelSettings
 from replication.dyck.language_model import RnnlmCourse
 from replication.dyck.settings import DyckSettings
 from replication.runs import KINDS, Run, ensure, is_finished, run_folder
+from replication.training import start_fresh
 
 TINY = {"embedding": 5, "batch_size": 256, "max_epochs": 4, "patience": 2, "learning_rate": 0.05}
 DYCK = {"units": 5, "train_words": 300, "test_words": 50, "epochs": 4}
@@ -185,3 +188,13 @@ def test_damaged_and_newer_files_are_named(tmp_path):
     (folder / "run.json").write_text(json.dumps(record | {"format_version": 99}))
     with pytest.raises(InputError, match="newer release"):
         Run(folder)
+
+
+def test_another_threads_random_draws_change_no_weight():
+    def weights(draws):
+        start_fresh(3)
+        for _ in range(draws):
+            random.random()
+        return recurrent_classifier(9, units=2).get_weights()
+
+    np.testing.assert_equal(weights(0), weights(5))

@@ -6,7 +6,7 @@ import time
 import pandas as pd
 import psutil
 
-from replication.catalogue import EXPERIMENTS, planned_runs
+from replication.catalogue import EXPERIMENTS, REPLICATION, planned_runs
 from replication.dyck.settings import DyckSettings
 from replication.runs import Run, is_finished, run_folder
 from replication.scales import SCALES, Plan
@@ -37,7 +37,7 @@ def has_ended(process):
 def test_every_figure_of_both_papers_is_an_experiment_and_the_benchmark_is_shared():
     dyck = [f"dyck-figure-{k}" for k in range(1, 8)] + ["dyck-table-1", "dyck-table-2"]
     figures = ["1", "2a", "2b", *(f"3{letter}" for letter in "abcdef"), "4", "5", "6"]
-    in_papers = {name for name, experiment in EXPERIMENTS.items() if experiment.in_paper}
+    in_papers = {name for name, experiment in REPLICATION.items() if experiment.in_paper}
     assert in_papers == {*dyck, *(f"agreement-figure-{figure}" for figure in figures)}
     plan = Plan(SCALES["paper"], "id")
     figure_3 = [EXPERIMENTS[f"agreement-figure-3{letter}"] for letter in "abcdef"]

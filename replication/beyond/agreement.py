@@ -18,10 +18,11 @@ from replication.results import Results
 from replication.runs import Run
 from replication.scales import Plan
 from replication.settings import Settings
+from replication.verdicts import difference
 
 
 def _networks(plan: Plan) -> list[AgreementSettings]:
-    """Two layers of 64 give the Transformer about as many weights as the LSTM of 150."""
+    """Two layers of 64 are the Transformer's size on Dyck too."""
     shapes: dict[str, Any] = {"transformer": {"layers": 2, "units": 64}}
     return [plan.classifier(model=name, **shapes.get(name, {})) for name in ("lstm", *ENCODERS)]
 
@@ -48,6 +49,17 @@ def _name(s: Any, others: list[Any]) -> str:
     return name + f" ({s.hash[:6]})" * (sum(other.model == s.model for other in others) > 1)
 
 
+def _difference(results: Results, sides: str, first: Any, second: Any, column: str) -> str:
+    effect = difference(*(accuracy(results, s, column=column) for s in (first, second)))
+    if not effect:
+        return ""
+    low, high = np.multiply(effect.interval, 100)
+    return (
+        f" On all test cases with an attractor, {sides} is {100 * effect.value:+.1f} points "
+        f"[{low:+.1f}, {high:+.1f}]{', items only' * effect.items_only}."
+    )
+
+
 def _models(results: Results) -> Exhibit:
     planned: list[Any] = [*_networks(results.plan), *_visitors(results)]
     runs = {_name(s, planned): results[s] for s in planned}
@@ -67,6 +79,9 @@ def _models(results: Results) -> Exhibit:
     )
     if len(cases) < len(trained[0].predictions):
         exhibit.note += f" All are shown on the {len(cases):,} cases that every model was given."
+    for s in (s for s in planned[1:] if s.kind != "scored"):
+        sides = f"{_name(s, planned)} less the LSTM"
+        exhibit.note += _difference(results, sides, s, planned[0], "correct")
     if any(s.kind == "scored" for s in planned):
         exhibit.note += (
             " A pretrained model reads the lower-cased text, was never told about number, and has "
@@ -93,13 +108,8 @@ def _vocabulary_figure(results: Results) -> Exhibit:
         share = results[settings][0].metrics["verb_targeted"]["real_pair_share"]
         exhibit.note += f" At {settings.vocab:,}, {share:.0%} of pairs are two real words."
     for settings in larger:
-        sides = [accuracy(results, one, column="verb_targeted") for one in (s, settings)]
-        if sides[0] and sides[1]:
-            effect = plotting.with_interval("effect", sides[0] - sides[1], 100)
-            exhibit.note += (
-                f" With an attractor or more, {s.vocab:,} words less {settings.vocab:,} is "
-                "{effect:+.1f} points [{low:+.1f}, {high:+.1f}].".format(**effect)
-            )
+        sides = f"{s.vocab:,} words less {settings.vocab:,}"
+        exhibit.note += _difference(results, sides, s, settings, "verb_targeted")
     return exhibit
 
 
