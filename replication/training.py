@@ -80,6 +80,7 @@ def start_fresh(seed: int) -> None:
 
 
 def complete(course: Course, settings: Settings, job: Job) -> Outcome:
+    seed_generator.python_random = random  # the layers are built, so Keras can have it back
     trainer, checkpoint = course.trainer, job.folder / CHECKPOINT
     history: History = []
     kept = trainer.get_weights()
