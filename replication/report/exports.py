@@ -19,5 +19,6 @@ def export(exhibit: Exhibit, stem: Path, source: str) -> list[str]:
         return ["csv", "tex"]
     exhibit.figure.supxlabel(textwrap.fill(source, 130), size=7, color=GREY)
     exhibit.figure.savefig(stem.with_suffix(".png"), dpi=130, metadata={"Software": None})
+    exhibit.figure.set_layout_engine(None)  # laying it out again would double the PDF's time
     exhibit.figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
     return ["png", "pdf", "csv"]
