@@ -50,8 +50,11 @@ def write_page(results: Path, docs: Path) -> None:
         (docs / "figures").mkdir(parents=True, exist_ok=True)
         for name in EXPERIMENTS:
             (docs / "figures" / f"{name}.png").unlink(missing_ok=True)
-        for figure in Path(scratch).glob("*.png"):
-            shutil.copy(figure, docs / "figures")
+        for section in report["sections"]:
+            if section["missing"] == section["planned"] - 1 > 0:
+                section["exhibit"] = None  # a comparison with one side shows nothing
+            if section["exhibit"] and section["exhibit"].figure:
+                shutil.copy(Path(scratch, f"{section['experiment'].name}.png"), docs / "figures")
     questions = [question.judge(report["results"]) for question in QUESTIONS]
     with replacing(docs / "results.md") as file:
         file.write_text(render("results.md.jinja", **report, questions=questions), "utf-8")

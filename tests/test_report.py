@@ -101,9 +101,10 @@ def test_published_results_are_small_say_the_same_and_are_not_trained_again(tmp_
     page = (tmp_path / "docs/results.md").read_text("utf-8")
     assert re.search(r"\| A3 \|[^|]*\| \*\*does not hold\*\*, items only", page)
     assert re.search(r"\| Q1 \|[^|]*\| \*\*holds\*\*", page)
-    assert all(
-        (tmp_path / "docs" / path).exists() for path in re.findall(r"\((figures/.*)\)", page)
-    )
+    figures = {f"figures/{path.name}" for path in (tmp_path / "docs/figures").iterdir()}
+    assert figures == set(re.findall(r"\((figures/.*)\)", page))
+    assert "figures/agreement-figure-2a.png" in figures
+    assert "figures/agreement-figure-3b.png" not in figures
     full, slim = (
         build(folder)[0]["claims"][5]["tests"][3] for folder in (runs, tmp_path / "results")
     )

@@ -1,5 +1,6 @@
 """Agreement beyond the paper: other networks, vocabularies of language models, and features."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -133,14 +134,15 @@ def _features(results: Results) -> Exhibit:
         | {name: 100 * value for name, value in run.metrics["baselines"].items()}
         for run in runs
     )
-    figure, axes = plotting.canvas(height=1.6 + 0.5 * len(runs))
+    figure, axes = plotting.canvas(height=1.2 + 0.7 * len(runs))
     y = np.arange(len(runs))
     bars = np.abs(numbers[["low", "high"]].to_numpy().T - numbers["accuracy"].to_numpy())
     axes.errorbar(numbers["accuracy"], y, xerr=bars, fmt="o", capsize=2, label="classifier")
     for name, (text, marker, _) in figures.BASELINES.items():
         axes.plot(numbers[name], y, marker, color=plotting.GREY, label=text)
     labels = [
-        f"{run.record['corpus']['name'][-60:]}\n{_name(run.settings, [])}; {row.training_cases:,} "
+        f"{textwrap.fill(run.record['corpus']['name'], 62, max_lines=2)}\n"
+        f"{_name(run.settings, [])}, {label(run.settings, 'vocab')}\n{row.training_cases:,} "
         f"training and {row.cases:,} test cases, {row.with_attractors:,} with attractors"
         for run, row in zip(runs, numbers.itertuples(), strict=True)
     ]
