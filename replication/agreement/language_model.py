@@ -8,7 +8,6 @@ import keras
 import numpy as np
 import pandas as pd
 import tensorflow as tf
-from scipy.special import logsumexp
 
 from data_prep.agreement.pipelines import Batches
 from data_prep.agreement.splits import Split, split
@@ -59,8 +58,9 @@ class LanguageModelCourse(AgreementCourse):
         for words, targets in self.scoring_batches.sentences(sentences).as_numpy_iterator():
             real = targets != PADDING
             logits = self.trainer.logits(words, real)
-            chosen = logits[np.arange(len(logits)), targets[real]]
-            nats += float(np.sum(logsumexp(logits, axis=1) - chosen, dtype=float))
+            # SciPy's logsumexp makes so many passes that scoring would cost more than training.
+            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(targets[real], logits)
+            nats += float(np.sum(losses.numpy(), dtype=float))
             predicted += len(logits)
         return nats / predicted
 
