@@ -108,6 +108,8 @@ def _vocabulary_figure(results: Results) -> Exhibit:
     for settings in (one for one in planned if results[one]):
         share = results[settings][0].metrics["verb_targeted"]["real_pair_share"]
         exhibit.note += f" At {settings.vocab:,}, {share:.0%} of pairs are two real words."
+    if any(run.metrics["epochs"] == s.max_epochs for one in planned for run in results[one]):
+        exhibit.note += " Training reached that limit, so longer runs may answer otherwise."
     for settings in larger:
         sides = f"{s.vocab:,} words less {settings.vocab:,}"
         exhibit.note += _difference(results, sides, s, settings, "verb_targeted")
