@@ -197,12 +197,16 @@ def _train(settings: Settings, job: Job) -> None:
     except (InputError, RunError) as error:
         write_json(job.folder / FAILURE, {"reason": str(error)})
         raise
-    save_finished(settings, job.out, outcome)
+    _write_outcome(job.folder, outcome)
 
 
 def save_finished(settings: Settings, out: Path, outcome: Outcome) -> None:
+    """For an outcome that `ensure` did not train."""
     _write_record(settings, out)
-    folder = run_folder(settings, out)
+    _write_outcome(run_folder(settings, out), outcome)
+
+
+def _write_outcome(folder: Path, outcome: Outcome) -> None:
     with replacing(folder / PREDICTIONS) as file:
         outcome.predictions.to_parquet(file, compression="zstd", index=False)
     if outcome.model is not None:

@@ -37,9 +37,9 @@ def split(hashes: np.ndarray, share: int, max_train: int = 0, max_test: int = 0)
     in_share = ~is_test(hashes) & (hashes % 100 < TEST_PARTS + share)
     validates = hashes // 100 % 10 == 0
     result = Split(
-        _thin(hashes, in_share & ~validates, max_train),
-        _thin(hashes, in_share & validates, -(-max_train // 9)),
-        _thin(hashes, is_test(hashes), max_test),
+        thin(hashes, in_share & ~validates, max_train),
+        thin(hashes, in_share & validates, -(-max_train // 9)),
+        thin(hashes, is_test(hashes), max_test),
     )
     for name, rows in zip(("training", "validation", "test"), result, strict=True):
         if not len(rows):
@@ -50,7 +50,7 @@ def split(hashes: np.ndarray, share: int, max_train: int = 0, max_test: int = 0)
     return result
 
 
-def _thin(hashes: np.ndarray, chosen: np.ndarray, limit: int) -> np.ndarray:
+def thin(hashes: np.ndarray, chosen: np.ndarray, limit: int) -> np.ndarray:
     rows = np.flatnonzero(chosen).astype(np.uint32)
     if 0 < limit < len(rows):
         rows = np.sort(rows[np.argsort(hashes[rows] // 1000, kind="stable")[:limit]])

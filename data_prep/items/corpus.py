@@ -6,7 +6,7 @@ import numpy as np
 
 from data_prep.agreement.cases import UNKNOWN
 from data_prep.agreement.inflection import plural_form, singular_form
-from data_prep.agreement.splits import is_test
+from data_prep.agreement.splits import is_test, thin
 from data_prep.agreement.store import Store
 from data_prep.errors import InputError
 from data_prep.items.item import Item, Text
@@ -17,11 +17,12 @@ MAX_ITEMS = 1_000_000
 def choose_cases(store: Store, test_only: bool, per_count: int) -> np.ndarray:
     """With `per_count`, the first so many of each count of attractors, in hash order."""
     hashes = store.case_hashes()
-    rows = np.flatnonzero(is_test(hashes)) if test_only else np.arange(len(hashes))
+    chosen = is_test(hashes) if test_only else np.ones(len(hashes), bool)
+    rows = np.flatnonzero(chosen)
     if per_count:
-        rows = rows[np.argsort(hashes[rows] // 1000, kind="stable")]
-        counts = store.cases["attractors"][rows]
-        rows = np.sort(np.hstack([rows[counts == k][:per_count] for k in range(UNKNOWN, 50)]))
+        counts = store.cases["attractors"]
+        parts = [thin(hashes, chosen & (counts == k), per_count) for k in np.unique(counts)]
+        rows = np.sort(np.hstack(parts))
     if len(rows) > MAX_ITEMS:
         name = store.summary["name"]
         raise InputError(f"{name}: over {MAX_ITEMS:,} cases; take fewer with --per-count")

@@ -62,8 +62,9 @@ def checked(item: Item) -> Item:
 
 def minimal_pair(place: str, group: str, good: str, bad: str, is_verb: bool = False) -> Item:
     """If the two first differ in a verb's number, a classifier can be asked as well."""
-    item = checked(Item(place, group, Text.typed(good), Text.typed(bad)))
-    right, wrong = ([word.lower() for word in Text.typed(side).words] for side in (good, bad))
+    sides = Text.typed(good), Text.typed(bad)
+    item = checked(Item(place, group, *sides))
+    right, wrong = ([word.lower() for word in side.words] for side in sides)
     at = next((i for i, (a, b) in enumerate(zip(right, wrong, strict=False)) if a != b), 0)
     if not at:
         return item

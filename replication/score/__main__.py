@@ -105,14 +105,12 @@ def _converse(model: Any) -> list[Item]:
     return items
 
 
-def _keep_for_figures(scores: Any, settings: ScoredSettings, store: Store, out: Path) -> None:
-    rows = choose_cases(store, True, settings.per_count)
-    predictions = scores.table[["attractors"]].assign(
+def _predictions_for_figures(table: Any, store: Store, rows: np.ndarray) -> Any:
+    return table[["attractors"]].assign(
         test_row=np.searchsorted(choose_cases(store, True, 0), rows),
         sentence=store.cases["sentence"][rows],
-        correct=scores.table["correct"].to_numpy(bool, na_value=False),
+        correct=table["correct"].to_numpy(bool, na_value=False),
     )
-    save_finished(settings, out, Outcome(scores.summary(), predictions))
 
 
 def main() -> None:
@@ -140,7 +138,8 @@ def main() -> None:
     scores.write(folder, summary)
     if store and only_corpus and test_only and not model.corpus:
         settings = ScoredSettings(model=model.name, corpus=store.id, per_count=per_count)
-        _keep_for_figures(scores, settings, store, flags.out)
+        predictions = _predictions_for_figures(scores.table, store, rows)
+        save_finished(settings, flags.out, Outcome(summary, predictions))
     lines = [*(scores.item_lines() if len(items) <= _SHOWN else ()), *summary_lines(summary)]
     text = "\n".join([*lines, f"results for each item: {folder}"])
     show(text, summary | {"folder": str(folder)}, flags.json)
