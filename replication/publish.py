@@ -10,7 +10,7 @@ from data_prep.errors import InputError
 from data_prep.files import replacing
 from replication.agreement.settings import METHODS
 from replication.catalogue import EXPERIMENTS, shown_runs
-from replication.questions import QUESTIONS
+from replication.questions import POSITION_IN_A_SMALL_MODEL, QUESTIONS
 from replication.report.gather import choose, read_runs
 from replication.report.page import build_report, render
 from replication.results import Results
@@ -55,9 +55,10 @@ def write_page(results: Path, docs: Path) -> None:
                 section["exhibit"] = None  # a comparison with one side shows nothing
             if section["exhibit"] and section["exhibit"].figure:
                 shutil.copy(Path(scratch, f"{section['experiment'].name}.png"), docs / "figures")
-    questions = [question.judge(report["results"]) for question in QUESTIONS]
+    report["questions"] = [question.judge(report["results"]) for question in QUESTIONS]
+    report["small_model"] = POSITION_IN_A_SMALL_MODEL.judge(report["results"])
     with replacing(docs / "results.md") as file:
-        file.write_text(render("results.md.jinja", **report, questions=questions), "utf-8")
+        file.write_text(render("results.md.jinja", **report), "utf-8")
 
 
 def main() -> None:

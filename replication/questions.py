@@ -1,8 +1,10 @@
 """Three questions about the papers' results, judged as their claims are."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from replication.agreement.measures import accuracy
+from replication.agreement.settings import LanguageModelSettings
 from replication.dyck import grids, measures
 from replication.dyck.grids import ELMAN
 from replication.results import Results
@@ -22,9 +24,9 @@ def _outlier(results: Results) -> Iterator[Check]:
     yield Check("Elman's last-bracket accuracy at p = 6/16, n = 2", estimate, above=0.742)
 
 
-def _position(results: Results) -> Iterator[Check]:
+def _position(results: Results, model: LanguageModelSettings) -> Iterator[Check]:
     of = {
-        method: accuracy(results, results.plan.language_model(), column=method)
+        method: accuracy(results, model, column=method)
         for method in ("summing", "verb_targeted", "released_summing", "released_verb_targeted")
     }
     at_verb = difference(of["verb_targeted"], of["summing"])
@@ -42,6 +44,10 @@ QUESTIONS = (
         "Q3",
         "The gap between the two methods comes from where the distribution was read",
         ("agreement-figure-5",),
-        _position,
+        lambda results: _position(results, results.plan.language_model()),
     ),
+)
+# Not the paper's network, so its effects are shown without a verdict.
+POSITION_IN_A_SMALL_MODEL = replace(
+    QUESTIONS[2], checks=lambda results: _position(results, results.plan.small_language_model(100))
 )

@@ -21,12 +21,14 @@ class Scale:
     agreement: Mapping[str, Any] = field(default_factory=dict)
     language_model: Mapping[str, Any] = field(default_factory=dict)
     shrunk_units: Mapping[int, int] = field(default_factory=dict)
-    large_share: int = MAX_SHARE  # for the models of 1200 units and more, and their rivals
+    large_share: int = MAX_SHARE  # for the classifiers of 1350 units, and their rivals
+    language_model_share: int = field(default=MAX_SHARE, kw_only=True)  # and its rivals'
     sixteenths: tuple[int, ...] = tuple(range(1, 8))  # of p, where the paper varies it
     types: tuple[int, ...] = (1, 2, 3, 4, 5)
     hidden_units: tuple[int, ...] = tuple(2**power for power in range(10))
     elman_bptt: tuple[int, ...] = tuple(range(17))
     table_bptt: tuple[int, ...] = tuple(range(1, 17))
+    hardest_bptt: tuple[int, ...] = field(default=(), kw_only=True)  # more, at p = 6/16, n = 4
     # The experiments beyond the papers.
     whole_words: Mapping[str, Any] = field(default_factory=dict)
     small_language_model: Mapping[str, Any] = field(default_factory=dict)
@@ -75,11 +77,13 @@ _SCALES = (
     ),
     Scale(
         "overnight",
-        "the papers' settings on thinned grids, the largest models on a tenth of the corpus",
+        "the papers' settings on thinned grids, the largest models on a share of the corpus",
         large_share=10,
+        language_model_share=2,
         hidden_units=tuple(2**power for power in range(8)),
         elman_bptt=(0, 1, 4, 16),
         table_bptt=(4, 16),
+        hardest_bptt=(1, 2, 8),
         whole_words={"train_words": 32_768, "epochs": 8},
         small_language_model={"units": 100, "train_share": 10, "max_epochs": 4},
     ),
@@ -113,8 +117,12 @@ class Plan:
     def large(self, **settings: Any) -> ClassifierSettings:
         return self.classifier(train_share=self.scale.large_share, **settings)
 
+    def language_model_rival(self, **settings: Any) -> ClassifierSettings:
+        return self.classifier(train_share=self.scale.language_model_share, **settings)
+
     def language_model(self) -> LanguageModelSettings:
-        settings = {"units": LanguageModelSettings.units, "train_share": self.scale.large_share}
+        share = self.scale.language_model_share
+        settings = {"units": LanguageModelSettings.units, "train_share": share}
         return LanguageModelSettings(**self._agreement(settings, self.scale.language_model))
 
     def small_language_model(self, vocab: int) -> LanguageModelSettings:

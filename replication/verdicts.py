@@ -33,6 +33,14 @@ class Check:
         return FAILS if high < self.above or self.below < low else UNDECIDED
 
     @property
+    def slack(self) -> float | None:
+        """How far the whole interval is inside the margins; negative if it is not."""
+        if not self.effect:
+            return None
+        low, high = self.effect.interval
+        return min(low - self.above, self.below - high)
+
+    @property
     def requirement(self) -> str:
         above, below = (
             f"{100 * margin:g}".replace("-", "−") for margin in (self.above, self.below)
@@ -91,6 +99,7 @@ class Claim:
                     "requires": check.requirement,
                     **_in_points(check.effect),
                     "verdict": shown(check.verdict),
+                    "slack": check.slack and 100 * check.slack,
                     "by_attractors": {
                         k: _in_points(v) for k, v in check.by_attractors.items() if v
                     },

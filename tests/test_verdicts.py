@@ -10,6 +10,7 @@ from replication.agreement.experiments import BEST
 from replication.catalogue import CLAIMS
 from replication.dyck import grids
 from replication.estimates import ratio
+from replication.report.page import weakest_first
 from replication.results import Results
 from replication.scales import SCALES, Plan
 from replication.verdicts import FAILS, HOLDS, NOT_RUN, UNDECIDED, overall
@@ -165,3 +166,37 @@ def test_each_dyck_claim_points_the_papers_way(tmp_path, as_the_paper_says):
     first = judge("D5", runs, plan)["tests"][0]
     assert first["test"] == "Elman's gap, p = 3/16, n = 1 (bptt 1, 16)"
     assert first["effect"] == pytest.approx(0 if as_the_paper_says else 4.5, abs=0.05)
+
+
+def test_the_weakest_test_is_the_nearest_to_failing(tmp_path):
+    levels = {17: 0.5, 50: 0.7, 150: 0.73, 450: 0.63}
+    runs = [agreement_run(tmp_path, PAPER.classifier(embedding=k), v) for k, v in levels.items()]
+    claim = judge("A10", runs)
+    assert claim["verdict"] == HOLDS
+    wider = [test["test"].split()[1] for test in weakest_first(claim["tests"])]
+    assert wider == ["150", "450", "50"]
+
+
+def test_a_language_model_on_a_share_meets_rivals_of_that_share(tmp_path):
+    plan = Plan(replace(SCALES["paper"], large_share=10, language_model_share=2), "c")
+    methods = {"verb_targeted": 0.6, "summing": 0.5}
+    runs = [agreement_run(tmp_path, PAPER.language_model(), dict.fromkeys(methods, 0.99))]
+    runs.append(agreement_run(tmp_path, replace(runs[0].settings, train_share=2), methods))
+    for share, lstm, cnn in [(2, 0.65, 0.59), (10, 0.8, 0.8), (90, 0.9, 0.9)]:
+        runs.append(agreement_run(tmp_path, PAPER.classifier(train_share=share), lstm))
+        runs.append(agreement_run(tmp_path, PAPER.classifier(model="cnn", train_share=share), cnn))
+    effects = [test["effect"] for test in judge("A12", runs, plan)["tests"]]
+    assert effects == pytest.approx([10, 1, 5], abs=0.6)
+
+
+def test_table_1_averages_more_windows_for_the_hardest_language_once_all_networks_have_them(
+    tmp_path,
+):
+    plan = Plan(SCALES["overnight"], "c")
+    planned = [s for s in grids.perplexity_table(plan) if s.p == grids.HARD and s.n in (3, 4)]
+    runs = [dyck_run(tmp_path, s) for s in planned if (s.model, s.bptt) != ("gru", 2)]
+    assert [test["test"].partition(", ")[2] for test in judge("D6", runs, plan)["tests"][::2]] == [
+        "p = 6/16, n = 3 (bptt 4, 16)",
+        "p = 6/16, n = 4 (bptt 1, 4, 8, 16)",
+        "p = 6/16, n = 5",
+    ]

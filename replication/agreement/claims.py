@@ -82,10 +82,10 @@ def _language_model(results: Results) -> Iterator[Check]:
     plan = results.plan
     targeted = ("verb-targeted", plan.language_model(), "verb_targeted")
     summing = ("summing", plan.language_model(), "summing")
-    cnn = ("CNN", plan.large(model="cnn"), "correct")
+    cnn = ("CNN", plan.language_model_rival(model="cnn"), "correct")
     yield _versus(results, targeted, summing, {"above": 5 * POINT})
     yield _versus(results, targeted, cnn, {"above": -3 * POINT, "below": 3 * POINT})
-    yield _versus(results, ("benchmark", plan.large(), "correct"), targeted, BETTER)
+    yield _versus(results, ("benchmark", plan.language_model_rival(), "correct"), targeted, BETTER)
 
 
 def _cases(results: Results) -> Iterator[Check]:

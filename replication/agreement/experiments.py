@@ -70,7 +70,7 @@ def _methods(plan: Plan) -> Curves:
 
 
 def _language_model(plan: Plan) -> Curves:
-    benchmark, cnn = plan.large(), plan.large(model="cnn")
+    benchmark, cnn = plan.language_model_rival(), plan.language_model_rival(model="cnn")
     ours = {text: curve for text, curve in _methods(plan).items() if "released" not in text}
     rivals = {on_share("benchmark LSTM", benchmark): benchmark, on_share("CNN", cnn): cnn}
     return {text: Curve(run) for text, run in rivals.items()} | ours

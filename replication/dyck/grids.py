@@ -49,12 +49,17 @@ def bptt_lengths(plan: Plan) -> list[DyckSettings]:
     return [run(plan, ELMAN, n, p, bptt=bptt) for n, p in languages(plan) for bptt in lengths]
 
 
+def table_bptt(plan: Plan, n: int, p: Fraction) -> list[int]:
+    more = plan.scale.hardest_bptt if (n, p) == (4, HARD) else ()
+    return sorted({*plan.scale.table_bptt, *more})
+
+
 def perplexity_table(plan: Plan) -> list[DyckSettings]:
     return [
         run(plan, network, n, p, bptt=bptt)
         for n, p in languages(plan)
         for network in NETWORKS
-        for bptt in plan.scale.table_bptt
+        for bptt in table_bptt(plan, n, p)
     ]
 
 

@@ -69,12 +69,9 @@ def oracle_perplexity(results: Results, settings: LanguageSettings) -> Estimate 
 
 def table_bptt(results: Results, n: int, p: Fraction) -> list[int]:
     """The values that Table 1 averages: those run for all of the paper's networks."""
+    planned = grids.table_bptt(results.plan, n, p)
     finished = [
-        {
-            b
-            for b in results.scale.table_bptt
-            if results[grids.run(results.plan, name, n, p, bptt=b)]
-        }
+        {b for b in planned if results[grids.run(results.plan, name, n, p, bptt=b)]}
         for name in grids.NETWORKS
     ]
     in_paper = [values for values in finished[: len(grids.IN_PAPER)] if values] or finished[-1:]

@@ -5,7 +5,6 @@ import shlex
 import warnings
 from collections import Counter
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +29,10 @@ def short_name(experiment: str) -> str:
     return experiment.split("-", 1)[1].replace("-", " ").capitalize()
 
 
+def weakest_first(tests: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return sorted(tests, key=lambda test: (_ORDER.index(test["verdict"]), test["slack"] or 0))
+
+
 def render(template: str, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("replication.report", "."),
@@ -39,7 +42,7 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["short_name"] = short_name
-    environment.filters["weakest_first"] = partial(sorted, key=lambda t: _ORDER.index(t["verdict"]))
+    environment.filters["weakest_first"] = weakest_first
     environment.filters["points"] = lambda value: f"{value:.2f}".replace("-", "−")
     return environment.get_template(template).render(values)
 
