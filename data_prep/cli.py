@@ -3,11 +3,16 @@
 import argparse
 import io
 import json
+import os
 import re
+import signal
 import sys
+import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from pathlib import Path
+from types import FrameType
 from typing import Any, NoReturn
 
 from data_prep.errors import InputError, RunError
@@ -57,6 +62,9 @@ def run_command(main: Callable[[], None]) -> None:
     """Exit 2 for bad input, 1 for work that failed, 130 for Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # users' words, on a terminal that lacks them
         sys.stdout.reconfigure(errors="backslashreplace")
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        with suppress(ValueError):  # only the main thread may set a handler
+            signal.signal(signal.SIGINT, _interrupt)
     try:
         main()
     except InputError as error:
@@ -72,6 +80,14 @@ def run_command(main: Callable[[], None]) -> None:
         _stop("error: out of memory; try a smaller model or batch", 1)
     except KeyboardInterrupt:
         _stop("Interrupted. The same command carries on from what was saved.", 130)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """TensorFlow's C++ aborts if its short calls back into Python raise, so wait those out."""
+    if frame and frame.f_globals.get("__name__", "").startswith("tensorflow.python.framework."):
+        threading.Timer(0.01, os.kill, [os.getpid(), number]).start()
+    else:
+        raise KeyboardInterrupt
 
 
 def _stop(message: str, status: int) -> NoReturn:

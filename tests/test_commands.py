@@ -12,6 +12,28 @@ import pytest
 from tests.helpers import BARKS, ROOT, conllu, run, run_json, start, wait_until
 
 SMALL = ("--units", 4, "--max-epochs", 1)
+# TensorFlow's C++ asks each shape for its length, and frees a wild pointer if that raises.
+INTERRUPTED_IN_A_CALLBACK = """
+import signal, sys, time
+import tensorflow as tf
+from data_prep.cli import run_command
+
+def interrupt(frame, event, value):
+    if frame.f_code is tf.TensorShape.__len__.__code__:
+        sys.settrace(None)
+        signal.getsignal(signal.SIGINT)(signal.SIGINT, frame)
+        print("the callback returned")
+
+def main():
+    numbers = tf.data.Dataset.range(9).batch(3).as_numpy_iterator()
+    sys.settrace(interrupt)
+    next(numbers)
+    for _ in range(6000):
+        time.sleep(0.01)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+run_command(main)
+"""
 # Runs commands in one process, and fails if any of them loads TensorFlow.
 WITHOUT_TENSORFLOW = """
 import contextlib, io, json, runpy, sys
@@ -147,6 +169,14 @@ def test_the_language_models_keys(tmp_path, corpus_file):
     assert 1 < result["perplexity"] < 200
     for method in ("summing", "verb_targeted"):
         assert result[method].keys() >= {"accuracy", "by_attractors"}
+
+
+def test_ctrl_c_while_tensorflow_calls_back_into_python():
+    finished = subprocess.run(
+        [sys.executable, "-c", INTERRUPTED_IN_A_CALLBACK], cwd=ROOT, capture_output=True, text=True
+    )
+    assert finished.returncode == 130
+    assert finished.stdout == "the callback returned\n"
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
