@@ -27,8 +27,8 @@ def heading(run: Run, network: str, examples: str) -> str:
     metrics = run.metrics
     return (
         f"{network} on {run.record['corpus']['name']}: {metrics['training_examples']:,} training "
-        f"{examples}, {metrics['vocabulary']:,} words, {metrics['epochs']} epochs, "
-        f"seed {run.settings.seed}"
+        f"{examples}, {metrics['vocabulary']:,} words, "
+        f"{metrics['epochs']} epoch{'s' * (metrics['epochs'] > 1)}, seed {run.settings.seed}"
     )
 
 

@@ -27,7 +27,7 @@ def main() -> None:
     lines = [
         f"{network}, {settings.trainer} trainer, n = {settings.n}, "
         f"p = {sixteenths(settings.p)}: {settings.train_words:,} training words, "
-        f"{metrics['epochs']} epochs, seed {settings.seed}",
+        f"{metrics['epochs']} epoch{'s' * (metrics['epochs'] > 1)}, seed {settings.seed}",
         f"perplexity    {metrics['perplexity']:.4f}  ({gap:+.2%} from the oracle)",
         f"oracle        {metrics['oracle_perplexity']:.4f}  (the true model, on these test words)",
         "baseline      "
