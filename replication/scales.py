@@ -79,7 +79,7 @@ _SCALES = (
         "overnight",
         "the papers' settings on thinned grids, the largest models on a share of the corpus",
         large_share=10,
-        language_model_share=2,
+        language_model_share=1,
         hidden_units=tuple(2**power for power in range(8)),
         elman_bptt=(0, 1, 4, 16),
         table_bptt=(4, 16),
