@@ -80,6 +80,7 @@ _SCALES = (
         "the papers' settings on thinned grids, the largest models on a share of the corpus",
         large_share=10,
         language_model_share=1,
+        language_model={"max_epochs": 10},  # an epoch takes three minutes on two cores
         hidden_units=tuple(2**power for power in range(8)),
         elman_bptt=(0, 1, 4, 16),
         table_bptt=(4, 16),
