@@ -41,7 +41,8 @@ def agreement_run(out, settings, accuracy, cases=20_000, corpus=CORPUS):
     else:
         predictions["correct"] = difficulty < np.broadcast_to(accuracy, 5)[attractors]
         metrics = agreement_scores.score(predictions)
-    return write_run(out, settings, predictions, metrics | {"training_examples": 1234}, corpus)
+    metrics |= {"training_examples": 1234, "epochs": 3}
+    return write_run(out, settings, predictions, metrics, corpus)
 
 
 def dyck_run(out, settings, gap=0.0, wrong_beyond=np.inf, wrong_symbol=1):

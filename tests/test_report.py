@@ -8,7 +8,9 @@ from html import unescape
 import pandas as pd
 import pytest
 
+from replication.agreement.settings import METHODS
 from replication.dyck import grids
+from replication.publish import write_page
 from replication.report.page import build_report
 from replication.runs import is_finished
 from replication.scales import SCALES, Plan
@@ -109,3 +111,17 @@ def test_published_results_are_small_say_the_same_and_are_not_trained_again(tmp_
         build(folder)[0]["claims"][5]["tests"][3] for folder in (runs, tmp_path / "results")
     )
     assert slim["interval"] == pytest.approx(full["interval"], abs=0.001)
+
+
+@pytest.mark.parametrize(("accuracy", "undertrained"), [(0.7, True), (0.8, False)])
+def test_a_language_model_no_better_than_the_majority_is_published_as_no_test_of_the_paper(
+    tmp_path, accuracy, undertrained
+):
+    model = Plan(SCALES["overnight"], "c").language_model()
+    agreement_run(tmp_path / "results", model, dict.fromkeys(METHODS, accuracy))  # majority: 0.73
+    write_page(tmp_path / "results", tmp_path / "docs")
+    page = (tmp_path / "docs/results.md").read_text("utf-8")
+    marked = re.findall(r"^\| (\w+) \|.*from an undertrained model", page, re.MULTILINE)
+    assert marked == (["A12", "Q3"] if undertrained else [])
+    assert ("no test of the paper" in page) == undertrained
+    assert ("has not learnt agreement" in page) == undertrained
