@@ -27,7 +27,7 @@ def theirs(program: Path, stream: np.ndarray, bptt: int, rate: float) -> list[np
         text = " ".join("\n" if symbol == END else NAMES[symbol] for symbol in stream)
         Path(folder, "words").write_text(text)
         flags = f"-train words -rnnlm model -one-iter -binary -class 1 -hidden {UNITS}"
-        command = [program.resolve(), *flags.split(), "-bptt", str(bptt), "-alpha", str(rate)]
+        command = [str(program.resolve()), *f"{flags} -bptt {bptt} -alpha {rate}".split()]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         saved = Path(folder, "model").read_bytes()
     *lines, numbers = saved.partition(b"Vocabulary:\n")[2].split(b"\n", len(NAMES))
