@@ -10,6 +10,7 @@ from data_prep.errors import InputError
 from data_prep.files import replacing
 from replication.agreement.settings import METHODS
 from replication.catalogue import EXPERIMENTS, shown_runs
+from replication.dyck.tables import perplexities_by_bptt
 from replication.questions import POSITION_IN_A_SMALL_MODEL, QUESTIONS
 from replication.report.gather import choose, read_runs
 from replication.report.page import build_report, render
@@ -57,6 +58,7 @@ def write_page(results: Path, docs: Path) -> None:
                 shutil.copy(Path(scratch, f"{section['experiment'].name}.png"), docs / "figures")
     report["questions"] = [question.judge(report["results"]) for question in QUESTIONS]
     report["small_model"] = POSITION_IN_A_SMALL_MODEL.judge(report["results"])
+    report["by_bptt"] = perplexities_by_bptt(report["results"])
     with replacing(docs / "results.md") as file:
         file.write_text(render("results.md.jinja", **report), "utf-8")
 

@@ -10,8 +10,10 @@ import pytest
 
 from replication.agreement.settings import METHODS
 from replication.dyck import grids
+from replication.dyck.tables import perplexities_by_bptt
 from replication.publish import write_page
 from replication.report.page import build_report
+from replication.results import Results
 from replication.runs import is_finished
 from replication.scales import SCALES, Plan
 from tests.helpers import run_json
@@ -125,3 +127,16 @@ def test_a_language_model_no_better_than_the_majority_is_published_as_no_test_of
     assert marked == (["A12", "Q3"] if undertrained else [])
     assert ("no test of the paper" in page) == undertrained
     assert ("has not learnt agreement" in page) == undertrained
+
+
+def test_perplexity_by_bptt_interpolates_the_windows_that_were_not_run(tmp_path):
+    plan = Plan(SCALES["overnight"], "c")
+    gaps = {1: 0.16, 2: 0, 4: 0, 8: 0, 16: 0}
+    runs = [dyck_run(tmp_path, grids.run(plan, "GRU", bptt=b), gap) for b, gap in gaps.items()]
+    table = perplexities_by_bptt(Results(runs, plan))
+    oracle = runs[0].metrics["oracle_perplexity"]
+    assert list(table) == ["GRU"]
+    assert list(table["GRU"] / oracle)[:6] == pytest.approx([1.16, 1, 1, 1, 1, 1.01], abs=0.001)
+    assert table.loc["1 to 16, paper", "GRU"] == 3.396
+    assert "1 to 16, interpolated" not in perplexities_by_bptt(Results(runs[1:], plan)).index
+    assert perplexities_by_bptt(Results(runs[-1:], plan)).empty

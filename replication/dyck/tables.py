@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from replication.dyck import grids, measures, published
@@ -43,6 +44,24 @@ def perplexities(results: Results) -> Exhibit:
         "The paper had other test words, and the oracle moves by about 0.01 between test sets."
     )
     return Exhibit(pd.DataFrame(numbers), table=pd.DataFrame(table), note=note)
+
+
+def perplexities_by_bptt(results: Results) -> pd.DataFrame:
+    """What Table 1 averages at p = 6/16, n = 4. Empty until two values are run."""
+    values = measures.table_bptt(results, 4, grids.HARD)
+    columns = {}
+    for network in grids.NETWORKS:
+        groups = [results[grids.run(results.plan, network, bptt=bptt)] for bptt in values]
+        if len(values) < 2 or not all(groups):
+            continue
+        means = [np.mean([run.metrics["perplexity"] for run in group]) for group in groups]
+        column = dict(zip(map(str, values), means, strict=True))
+        if (values[0], values[-1]) == (1, 16):
+            column["1 to 16, interpolated"] = np.interp(range(1, 17), values, means).mean()
+        if network in grids.IN_PAPER:
+            column["1 to 16, paper"] = published.PERPLEXITY[grids.HARD, network][3]
+        columns[network] = column
+    return pd.DataFrame(columns)
 
 
 def last_brackets(results: Results) -> Exhibit:
