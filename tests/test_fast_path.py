@@ -7,6 +7,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from data_prep.dyck.windows import pieces, windows
 from models import agreement, dyck
@@ -102,6 +103,17 @@ def test_threads_change_no_bit():
             trainer.step(*batch("lstm", 600, seed))
     for one, three in zip(*(trainer.get_weights() for trainer in trainers), strict=True):
         np.testing.assert_array_equal(one, three)
+
+
+@pytest.mark.parametrize("trainer", [FastRnnlmTrainer, FastBpttTrainer])
+def test_the_blas_librarys_threads_change_no_bit_of_a_streams_logits(trainer):
+    reader = trainer(dyck.BUILDERS["elman"](9, 64, 64), 5)
+    stream = np.random.default_rng(0).integers(0, 9, (1, 3000), np.int32)
+    logits = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            logits.append(reader.read(stream))
+    np.testing.assert_array_equal(*logits)
 
 
 def test_bfloat16_rounds_the_gradients_and_no_more():

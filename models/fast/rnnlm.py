@@ -7,6 +7,7 @@ from typing import Any
 import keras
 import numpy as np
 from numba import njit
+from threadpoolctl import threadpool_limits
 
 from models.fast.matmul import add_row_product, matmul
 from models.fast.network import Network
@@ -128,4 +129,5 @@ class FastRnnlmTrainer(WeightsAreState):
             yield Step(loss / len(inputs), norm, len(inputs), len(inputs))
 
     def read(self, inputs: np.ndarray) -> np.ndarray:
-        return np.stack([read_stream(self.network, row, START_STATE) for row in inputs])
+        with threadpool_limits(1, "blas"):  # or the last bit depends on the number of cores
+            return np.stack([read_stream(self.network, row, START_STATE) for row in inputs])
