@@ -116,9 +116,14 @@ def test_the_blas_librarys_threads_change_no_bit_of_a_streams_logits(trainer):
     np.testing.assert_array_equal(*logits)
 
 
-def test_bfloat16_rounds_the_gradients_and_no_more():
-    model = build("lm", 30, depth=2, dropout=0.3)
+@pytest.mark.parametrize("native", [True, False])
+@pytest.mark.parametrize("dropout", [0, 0.3])
+def test_bfloat16_rounds_the_gradients_and_no_more(dropout, native, monkeypatch):
+    monkeypatch.setattr("models.fast.products.HAS_BFLOAT16", native)
+    model = build("lm", 30, depth=2, dropout=dropout)
     exact, rounded = (FastAdamTrainer(model, 0.01, 0, bfloat16=flag) for flag in (False, True))
+    rounded.step(*batch("lm", 30))  # no part of a kernel may outlive its update
+    exact.set_state(rounded.get_state())
     for trainer in (exact, rounded):
         trainer.add_gradients(*batch("lm", 30))
     for ours, theirs in zip(rounded.sums, exact.sums, strict=True):

@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from models.fast.matmul import matmul
+from models.fast.simd import HAS_BFLOAT16
 
 Multiply = Callable[[np.ndarray, Any, np.ndarray, bool], None]  # (a, b, out, add)
 LARGE_UNITS = 512  # above this a recurrent kernel outgrows the caches and wants repacking
@@ -39,9 +40,28 @@ def _rounded(values: Any) -> tf.Tensor:
     return tf.cast(values, tf.bfloat16)
 
 
+class _RoundedKernel:
+    """Cuts out each gate's part once, not at every time step."""
+
+    def __init__(self, kernel: np.ndarray) -> None:
+        self.shape, self._kernel = kernel.shape, kernel
+        self._parts: dict[str, tf.Tensor] = {}
+
+    def __getitem__(self, part: Any) -> tf.Tensor:
+        if (key := repr(part)) not in self._parts:  # slices have no hash before Python 3.12
+            self._parts[key] = _rounded(self._kernel[part])
+        return self._parts[key]
+
+
 def _bfloat16(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
-    product = tf.cast(tf.matmul(_rounded(a), _rounded(b)), tf.float32).numpy()
-    out[:] = out + product if add else product
+    operands = _rounded(a), b[:] if isinstance(b, _RoundedKernel) else _rounded(b)
+    if not HAS_BFLOAT16:  # TensorFlow's own stand-in is five times slower than float32
+        operands = tf.cast(operands[0], tf.float32), tf.cast(operands[1], tf.float32)
+    product = tf.cast(_rounded(tf.matmul(*operands)), tf.float32).numpy()
+    if add:
+        out += product
+    else:
+        out[:] = product
 
 
 class Products(NamedTuple):
@@ -52,7 +72,7 @@ class Products(NamedTuple):
 
 SMALL = Products(matmul, _library, aligned_copy)
 LARGE = Products(_library, _library, np.asarray)
-BFLOAT16 = Products(_bfloat16, _bfloat16, _rounded)
+BFLOAT16 = Products(_bfloat16, _bfloat16, _RoundedKernel)
 
 
 def _gates(masks: np.ndarray, columns: int) -> list[tuple[np.ndarray, slice]]:

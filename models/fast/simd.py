@@ -20,6 +20,7 @@ from numba.extending import intrinsic, models, overload, register_model
 _features = get_host_cpu_features().split(",")
 LANES = 16 if "+avx512f" in _features else 8 if "+avx" in _features else 4
 REGISTERS = 32 if "+avx512f" in _features or "+neon" in _features else 16
+HAS_BFLOAT16 = "+avx512bf16" in _features
 
 # Numba notices edits to a kernel's own file only, not to the kernels that it calls.
 _here = Path(__file__).parent
