@@ -60,7 +60,7 @@ def write_page(results: Path, docs: Path) -> None:
     report["small_model"] = POSITION_IN_A_SMALL_MODEL.judge(report["results"])
     report["by_bptt"] = perplexities_by_bptt(report["results"])
     with replacing(docs / "results.md") as file:
-        file.write_text(render("results.md.jinja", **report), "utf-8")
+        file.write_text(render("results.md.jinja", methods=METHODS, **report), "utf-8")
 
 
 def main() -> None:

@@ -79,8 +79,9 @@ _SCALES = (
         "overnight",
         "the papers' settings on thinned grids, the largest models on a share of the corpus",
         large_share=10,
-        language_model_share=1,
-        language_model={"max_epochs": 10},  # an epoch takes three minutes on two cores
+        language_model_share=10,
+        # In batches of 1024, the hours that this scale has would give it about sixty updates.
+        language_model={"batch_size": 128, "max_epochs": 1, "bfloat16": True},
         hidden_units=tuple(2**power for power in range(8)),
         elman_bptt=(0, 1, 4, 16),
         table_bptt=(4, 16),

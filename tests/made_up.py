@@ -36,7 +36,7 @@ def agreement_run(out, settings, accuracy, cases=20_000, corpus=CORPUS):
     difficulty = random.random(cases)
     if isinstance(accuracy, dict):
         for method, level in accuracy.items():
-            predictions[method] = difficulty < level
+            predictions[method] = difficulty < np.broadcast_to(level, 5)[attractors]
         metrics = {method: agreement_scores.score(predictions, method) for method in accuracy}
     else:
         predictions["correct"] = difficulty < np.broadcast_to(accuracy, 5)[attractors]

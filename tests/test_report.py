@@ -129,6 +129,19 @@ def test_a_language_model_no_better_than_the_majority_is_published_as_no_test_of
     assert ("has not learnt agreement" in page) == undertrained
 
 
+def test_a_language_model_that_attractors_mislead_is_published_as_a_weak_test(tmp_path):
+    model = Plan(SCALES["overnight"], "c").language_model()
+    levels = dict.fromkeys(METHODS, (1, 0.3, 1, 1, 1)) | {"released_summing": (0, 1, 1, 1, 1)}
+    agreement_run(tmp_path / "results", model, levels)
+    write_page(tmp_path / "results", tmp_path / "docs")
+    page = (tmp_path / "docs/results.md").read_text("utf-8")
+    assert re.findall(r"^\| (\w+) \|.*from an undertrained", page, re.MULTILINE) == ["A12", "Q3"]
+    assert "a weak test of the paper" in page
+    assert "has not learnt agreement" not in page
+    overall, misled = re.search(r"\| summing, as released \| (.*)% \| (.*)% \|", page).groups()
+    assert (float(overall), float(misled)) == (pytest.approx(60, abs=1), 100)
+
+
 def test_perplexity_by_bptt_interpolates_the_windows_that_were_not_run(tmp_path):
     plan = Plan(SCALES["overnight"], "c")
     gaps = {1: 0.16, 2: 0, 4: 0, 8: 0, 16: 0}
