@@ -12,11 +12,12 @@ from typing import Any
 from filelock import FileLock
 from tqdm import tqdm
 
-from data_prep import parsing, raw_text
 from data_prep.agreement.options import DEFAULT_CORPUS
 from data_prep.cli import Parser, at_least_one, count, run_command, show
 from data_prep.errors import InputError
 from data_prep.files import codec, content_digest, find_files, open_to_write, replacing
+from data_prep.text import parsing
+from data_prep.text.paragraphs import HUB, file_paragraphs, hub_paragraphs
 from data_prep.workers import worker_pool
 
 FORMAT_VERSION = 1
@@ -26,15 +27,15 @@ def _sources(names: list[str], encoding: str, out: Path) -> tuple[list[str], Ite
     """What identifies the text, and its paragraphs."""
     identity, readers = [], []
     for name in names:
-        if name.startswith(raw_text.HUB):
+        if name.startswith(HUB):
             identity.append(name)
-            readers.append(raw_text.hub_paragraphs(name))
+            readers.append(hub_paragraphs(name))
             continue
         files = find_files(
             [Path(name)], lambda file: not file.resolve().is_relative_to(out), "text"
         )
         identity += map(content_digest, files)
-        readers.append(chain.from_iterable(raw_text.file_paragraphs(f, encoding) for f in files))
+        readers.append(chain.from_iterable(file_paragraphs(f, encoding) for f in files))
     return identity, chain.from_iterable(readers)
 
 

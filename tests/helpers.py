@@ -25,7 +25,7 @@ def parsed(text):
 def conllu(*sentences):
     lines = []
     for sentence in sentences:
-        rows = zip(*(parsed(sentence) if isinstance(sentence, str) else sentence), strict=True)
+        rows = zip(*(parsed(sentence) if isinstance(sentence, str) else sentence)[:4], strict=True)
         for number, (word, tag, head, label) in enumerate(rows, 1):
             lines.append(f"{number}\t{word}\t_\t_\t{tag}\t_\t{head}\t{label}\t_\t_\n")
         lines.append("\n")

@@ -52,7 +52,7 @@ def treebank(*sentences):
     ],
 )
 def test_the_rule(sentence, features, expected):
-    ((words, tags, cases),) = read_features(
+    ((words, tags, cases, _),) = read_features(
         features.split(), enumerate(treebank(sentence).split("\n"))
     )
     assert [(words[c.verb], label_of(tags[c.verb]), c.attractors) for c in cases] == expected

@@ -5,9 +5,9 @@ import json
 import pandas as pd
 import pytest
 
-from data_prep import parsing, raw_text
 from data_prep.agreement.prepare import prepare
 from data_prep.errors import InputError
+from data_prep.text import paragraphs, parsing
 from tests.helpers import run, run_json
 
 FIRST = "The keys to the old cabinet are on the table."
@@ -27,7 +27,7 @@ TITLE = "A title that is long enough to pass for a paragraph"
 )
 def test_paragraphs_of_each_kind_of_file(tmp_path, text):
     (tmp_path / "text").write_bytes(text.encode())
-    assert list(raw_text.file_paragraphs(tmp_path / "text", "utf-8")) == WORDS
+    assert list(paragraphs.file_paragraphs(tmp_path / "text", "utf-8")) == WORDS
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_paragraphs_of_each_kind_of_file(tmp_path, text):
 def test_what_is_not_text_is_named(tmp_path, text, message):
     (tmp_path / "text").write_text(text)
     with pytest.raises(InputError, match=message):
-        list(raw_text.file_paragraphs(tmp_path / "text", "utf-8"))
+        list(paragraphs.file_paragraphs(tmp_path / "text", "utf-8"))
 
 
 def test_parts_stop_within_max_words_and_keep_their_bounds(monkeypatch):
@@ -58,14 +58,14 @@ def test_a_hub_name_streams_parquet_files(tmp_path, monkeypatch):
     )
     pd.DataFrame({"text": [f"{FIRST}\n\nHistory\n{SECOND}"]}).to_parquet(folder / "en/0.parquet")
     for source in ("hf:wikimedia/wikipedia/20231101.en", f"hf:{folder}/en/0.parquet"):
-        assert list(raw_text.hub_paragraphs(source)) == WORDS
+        assert list(paragraphs.hub_paragraphs(source)) == WORDS
 
     def offline(**_):
         raise ConnectionError("no route")
 
     monkeypatch.setattr(datasets, "load_dataset", offline)
     with pytest.raises(InputError, match=r"no route\); check its name and the network"):
-        list(raw_text.hub_paragraphs("hf:some/name"))
+        list(paragraphs.hub_paragraphs("hf:some/name"))
 
 
 def test_text_becomes_cases_and_a_second_call_parses_only_what_is_new(tmp_path):

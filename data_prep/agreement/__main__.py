@@ -2,9 +2,14 @@
 
 import numpy as np
 
-from data_prep.agreement.cases import MAX_WORDS
+from data_prep.agreement.cases import CONTRADICTORY, ERGATIVE, MAX_WORDS
 from data_prep.agreement.options import add_corpus_flags, open_corpus, warn_if_small
 from data_prep.cli import Parser, run_command, show
+
+_SKIPPED_CASES = {
+    CONTRADICTORY: "where a word's tag and features contradict each other",
+    ERGATIVE: "whose subject is ergative, so that the verb need not agree with it",
+}
 
 
 def main() -> None:
@@ -24,6 +29,11 @@ def main() -> None:
         f"{summary['skipped_bad']:,} malformed"
         + f"; {summary['skipped_mixed']:,} test cases with an agreeing noun"
         * flags.homogeneous,
+        *(
+            f"skipped: {summary[key]:,} cases {reason}"
+            for key, reason in _SKIPPED_CASES.items()
+            if summary[key]
+        ),
         f"cases: {summary['cases']:,}; " + ", ".join(f"{n:,} {v}" for v, n in by_value.items()),
         f"{'attractors':>10} {'cases':>11}",
         *(f"{row['attractors']:>10} {row['n']:>11,}" for row in summary["by_attractors"]),

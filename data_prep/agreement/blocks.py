@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.agreement.cases import MAX_WORDS, SUBJECTS, Marked, Sentence, find_cases
+from data_prep.agreement.cases import MAX_WORDS, SUBJECTS, Marked, Sentence, with_cases
 from data_prep.agreement.splits import is_test, sentence_hash
 from data_prep.agreement.store import CASE_ROW
 
@@ -17,7 +17,7 @@ class Block(NamedTuple):
     lengths: np.ndarray
     hashes: np.ndarray
     cases: np.ndarray
-    totals: Counter[str]  # skipped_bad, skipped_long and their skipped_words, subjects
+    totals: Counter[str]  # of subjects, and of what was skipped
 
 
 def block_of(sentences: Iterable[Sentence | Marked | None]) -> Block:
@@ -36,12 +36,11 @@ def block_of(sentences: Iterable[Sentence | Marked | None]) -> Block:
         else:
             pairs = map("\t".join, zip(sentence.words, sentence.tags, strict=True))
             tokens += [ids.setdefault(pair, len(ids)) for pair in pairs]
-            if isinstance(sentence, Marked):
-                found = sentence.cases
-            else:
-                found = find_cases(sentence)
+            if isinstance(sentence, Sentence):
                 totals["subjects"] += sum(label in SUBJECTS for label in sentence.labels)
-            cases += [(len(lengths), *case) for case in found]
+                sentence = with_cases(sentence)
+            totals.update(sentence.skipped)
+            cases += [(len(lengths), *case) for case in sentence.cases]
             lengths.append(len(sentence.words))
             hashes.append(sentence_hash("\t".join(sentence.words).encode()))
     return Block(

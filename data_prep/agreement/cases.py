@@ -12,6 +12,7 @@ FINITE_VERBS = PRESENT_VERBS | {"VBD", "VHD", "VVD", "MD"}
 SUBJECTS = frozenset({"nsubj", "nsubj:pass", "nsubjpass", "sbj"})
 AUXILIARIES = frozenset({"aux", "aux:pass", "auxpass", "cop"})
 NOUN_IS_PLURAL = {"NN": False, "NNS": True}
+CONTRADICTORY, ERGATIVE = "skipped_contradictory", "skipped_ergative"
 NO_NOUN = -1
 UNKNOWN = -1  # a numpred file marks no subject, and so no attractors
 
@@ -23,6 +24,7 @@ class Sentence(NamedTuple):
     tags: Sequence[str]
     heads: Sequence[int]
     labels: Sequence[str]
+    features: Sequence[str] = ()  # CoNLL-U's FEATS, in lower case
 
 
 class Case(NamedTuple):
@@ -42,6 +44,7 @@ class Marked(NamedTuple):
     words: Sequence[str]
     tags: Sequence[str]
     cases: list[Case]
+    skipped: Sequence[str] = ()  # for each case that was left out, the total that counts it
 
 
 class Malformed(NamedTuple):
@@ -58,7 +61,7 @@ def find_cases(sentence: Sentence) -> list[Case]:
     In "the keys to the cabinet are here", *keys* hangs on *here*, whose leftmost finite word is
     its copula *are*. That is plural, so the singular *cabinet* is an attractor.
     """
-    _, tags, heads, labels = sentence
+    _, tags, heads, labels, _ = sentence
     if PRESENT_VERBS.isdisjoint(tags):
         return []
     verb_of_head: dict[int, int] = {}
@@ -74,6 +77,22 @@ def find_cases(sentence: Sentence) -> list[Case]:
             if verb > position and tags[verb] in PRESENT_VERBS:
                 subject_of_verb[verb] = position  # a later subject is nearer
     return [describe(tags, subject_of_verb[verb], verb) for verb in sorted(subject_of_verb)]
+
+
+def contradicts(tag: str, features: str) -> bool:
+    """Whether FEATS deny the number of a verb's tag. *I am* is VBP and singular, and no fault."""
+    stated = set(features.split("|"))
+    if tag in SINGULAR_VERBS:
+        return "number=plur" in stated
+    return tag in PLURAL_VERBS and {"number=sing", "person=3"} <= stated
+
+
+def with_cases(sentence: Sentence) -> Marked:
+    """Without the cases whose verb has a tag and features that contradict each other."""
+    words, tags, _, _, features = sentence
+    found = find_cases(sentence)
+    kept = [c for c in found if not (features and contradicts(tags[c.verb], features[c.verb]))]
+    return Marked(words, tags, kept, [CONTRADICTORY] * (len(found) - len(kept)))
 
 
 def attractor_positions(tags: Sequence[str], subject: int, verb: int) -> list[int]:

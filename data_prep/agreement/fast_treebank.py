@@ -14,6 +14,7 @@ from data_prep.agreement.blocks import Block
 from data_prep.agreement.splits import sentence_hash
 from data_prep.agreement.store import CASE_ROW
 from data_prep.agreement.treebank import NOT_A_WORD, NUMBERS, Layout, cell
+from data_prep.text.words import corpus_word
 
 
 class _Column:
@@ -25,6 +26,9 @@ class _Column:
 
     def among(self, names: Collection[str]) -> np.ndarray:
         return np.array([name in names for name in self.names])[self.codes]
+
+    def at(self, positions: np.ndarray) -> list[str]:
+        return [self.names[code] for code in self.codes[positions].tolist()]
 
     def numbers(self) -> np.ndarray:
         """-2 for a range or an empty node, and -1 for anything else that is not a number."""
@@ -56,8 +60,8 @@ def regular_block(text: str, layout: Layout) -> Block | None:
         return None
     if not len(table):
         return None
-    normal: Any = (str, str.lower, str.upper, str, str.lower)
-    id_, words, tags, head, labels = map(
+    normal: Any = (str, corpus_word, str.upper, str, str.lower, str.lower)
+    id_, words, tags, head, labels, *features = map(
         _Column, (c.combine_chunks() for c in table.columns), normal
     )
     ids = id_.numbers()
@@ -72,7 +76,7 @@ def regular_block(text: str, layout: Layout) -> Block | None:
         return None
     short = lengths <= rules.MAX_WORDS
     kept = np.repeat(short, lengths)
-    for column in (words, tags, labels):
+    for column in (words, tags, labels, *features):
         column.codes = column.codes[is_word][kept]
     offsets = np.concatenate([[0], np.cumsum(lengths[short])])
     keys, tokens = np.unique(
@@ -81,13 +85,18 @@ def regular_block(text: str, layout: Layout) -> Block | None:
     pairs = zip(*(part.tolist() for part in np.divmod(keys, len(tags.names))), strict=True)
     spelled = pa.ListArray.from_arrays(offsets, pa.array(words.names).take(words.codes))
     joined = pc.binary_join(spelled, "\t").cast(pa.binary()).to_pylist()
+    cases = _cases(offsets, tags, heads[kept], labels)
+    verbs, contradicted = offsets[cases["sentence"]] + cases["verb"], np.zeros(len(cases), bool)
+    for column in features:
+        contradicted[:] = list(map(rules.contradicts, tags.at(verbs), column.at(verbs)))
     return Block(
         [f"{words.names[word]}\t{tags.names[tag]}" for word, tag in pairs],
         tokens.astype(np.uint32),
         lengths[short],
         np.array([sentence_hash(sentence) for sentence in joined], np.uint32),
-        _cases(offsets, tags, heads[kept], labels),
+        cases[~contradicted],
         Counter(
+            {rules.CONTRADICTORY: int(contradicted.sum())},
             skipped_long=int((~short).sum()),
             skipped_words=int((~kept).sum()),
             subjects=int(labels.among(rules.SUBJECTS).sum()),

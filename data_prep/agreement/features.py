@@ -7,7 +7,16 @@ So a rare word keeps its morphology, as it does with Penn tags, and a verb's tag
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from data_prep.agreement.cases import NO_NOUN, Case, Malformed, Marked, Sentence
+from data_prep.agreement.cases import (
+    CONTRADICTORY,
+    ERGATIVE,
+    NO_NOUN,
+    Case,
+    Malformed,
+    Marked,
+    Sentence,
+    contradicts,
+)
 from data_prep.agreement.treebank import CONLL, cell, read_treebank
 from data_prep.errors import InputError
 
@@ -16,6 +25,7 @@ UNMARKED = "_"
 _NOUNS = ("NOUN", "PROPN")
 _HELPERS = ("aux", "cop", "auxpass")
 _SUBJECTS = ("nsubj", "nsubjpass")
+_AGREES_AS = {"ptan": "plur", "coll": "sing"}  # nouns with one number only, such as *trousers*
 
 
 def parse_features(names: str | Iterable[str]) -> tuple[str, ...]:
@@ -38,14 +48,14 @@ def competes(tag: str, features: Sequence[str]) -> bool:
 def read_features(
     features: Sequence[str], lines: Iterable[tuple[int, str]]
 ) -> Iterator[Marked | Malformed]:
-    for sentence in read_treebank(((n, _with_feats_as_tag(line)) for n, line in lines), CONLL):
+    for sentence in read_treebank(((n, _with_upos_in_tag(line)) for n, line in lines), CONLL):
         yield sentence if isinstance(sentence, Malformed) else _marked(sentence, features)
 
 
-def _with_feats_as_tag(line: str) -> str:
+def _with_upos_in_tag(line: str) -> str:
     fields = line.split("\t")
     if len(fields) >= CONLL.columns and line.strip():
-        fields[4] = f"UPOS={cell(fields[3])}|{cell(fields[5])}"
+        fields[4] = f"{cell(fields[3])}|{cell(fields[4])}"
     return "\t".join(fields)
 
 
@@ -53,13 +63,34 @@ def _values(word: dict[str, str], features: Sequence[str]) -> list[str]:
     """Gender=Fem,Masc tells no genders apart, so it counts as unmarked."""
     implied = {"person": "3"} if word["upos"].upper() in _NOUNS else {}
     values = (word.get(name, implied.get(name, "")) for name in features)
-    return [value if value.isalnum() else UNMARKED for value in values]
+    return [_AGREES_AS.get(value, value) if value.isalnum() else UNMARKED for value in values]
+
+
+def _described(tags: str, stated: str) -> dict[str, str]:
+    """A word's FEATS, its "upos", and a "contradiction" if it has one."""
+    upos, _, xpos = tags.partition("|")
+    pairs = {part.partition("=")[::2] for part in stated.split("|")}
+    word = dict(sorted(pairs)) | {"upos": upos.lower()}
+    is_stated_twice = len(pairs) >= len(word)
+    return word | ({"contradiction": "yes"} if is_stated_twice or contradicts(xpos, stated) else {})
+
+
+def _why_skipped(
+    sentence: Sentence, words: list[dict[str, str]], subject: int, verb: int
+) -> str | None:
+    """With an ergative subject, as in Hindi's perfective, the verb agrees with its object."""
+    markers = [
+        word
+        for word, head, label in zip(words, sentence.heads, sentence.labels, strict=True)
+        if head == subject + 1 and label == "case"
+    ]
+    if any("erg" in word.get("case", "").split(",") for word in (words[subject], *markers)):
+        return ERGATIVE
+    return CONTRADICTORY if "contradiction" in words[subject] | words[verb] else None
 
 
 def _marked(sentence: Sentence, features: Sequence[str]) -> Marked:
-    words = [
-        dict(part.partition("=")[::2] for part in tag.lower().split("|")) for tag in sentence.tags
-    ]
+    words = list(map(_described, sentence.tags, sentence.features))
     values = [_values(word, features) for word in words]
     relations = [label.partition(":")[0] for label in sentence.labels]
     verbs_of_head: dict[int, list[int]] = {}
@@ -75,11 +106,13 @@ def _marked(sentence: Sentence, features: Sequence[str]) -> Marked:
                 if verb > subject:
                     found[verb] = subject, agreed  # a later subject is nearer
                 break
+    reasons = {verb: _why_skipped(sentence, words, found[verb][0], verb) for verb in found}
+    found = {verb: found[verb] for verb, reason in reasons.items() if not reason}
     for verb, (_, agreed) in found.items():
         values[verb] = agreed
     tags = [":".join([word["upos"].upper(), *own]) for word, own in zip(words, values, strict=True)]
     cases = [_case(tags, features, found[verb][0], verb) for verb in sorted(found)]
-    return Marked(sentence.words, tags, cases)
+    return Marked(sentence.words, tags, cases, list(filter(None, reasons.values())))
 
 
 def _agreed(

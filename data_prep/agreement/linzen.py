@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from data_prep.agreement import cases
 from data_prep.agreement.cases import UNKNOWN, Case, Malformed, Marked
+from data_prep.text.words import corpus_word
 
 COLUMNS = ("orig_sentence", "pos_sentence", "subj_index", "verb_index")  # indices count from 1
 NUMPRED_LINE = re.compile(r'"?(VB[ZP])"? *[\t,;](.*)', re.I)
@@ -63,7 +64,7 @@ def read_table(lines: Iterable[tuple[int, str]]) -> Iterator[Marked | Malformed]
 
 
 def _listed_case(number: int, text: str, tagged: str, *indices: str) -> Marked | Malformed:
-    words, tags = text.lower().split(), tagged.upper().split()
+    words, tags = corpus_word(text).split(), tagged.upper().split()
     if len(words) != len(tags):
         return Malformed(number, f"{len(words)} words have {len(tags)} tags")
     subject, verb = (int(float(i)) - 1 if _INDEX.fullmatch(i) else -1 for i in indices)
@@ -87,7 +88,7 @@ def read_numpred(lines: Iterable[tuple[int, str]]) -> Iterator[Marked | Malforme
             continue
         tokens = [*_unquoted(rest).split(), match[1].upper()]
         yield Marked(
-            [token if token in PENN_TAGS else token.lower() for token in tokens],
+            [token if token in PENN_TAGS else corpus_word(token) for token in tokens],
             [token if token in PENN_TAGS else UNTAGGED for token in tokens],
             [Case(UNKNOWN, len(tokens) - 1, tokens[-1] == "VBP", UNKNOWN, UNKNOWN, cases.NO_NOUN)],
         )

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from data_prep.agreement import grammar
 from data_prep.agreement.blocks import Block, block_of, tested_homogeneously
-from data_prep.agreement.cases import MAX_WORDS, PRESENT_VERBS, UNKNOWN
+from data_prep.agreement.cases import CONTRADICTORY, ERGATIVE, MAX_WORDS, PRESENT_VERBS, UNKNOWN
 from data_prep.agreement.features import parse_features
 from data_prep.agreement.reading import FORMATS, is_corpus, read_blocks
 from data_prep.agreement.shards import Counts, join_shards, merge_counts, write_shard
@@ -25,8 +25,8 @@ from data_prep.errors import InputError
 from data_prep.files import codec, content_digest, find_files
 from data_prep.workers import core_count, worker_pool
 
-RULES_VERSION = 1  # raise it when the same files would give other cases
-_SKIPPED = ("skipped_long", "skipped_words", "skipped_bad", "skipped_mixed")
+RULES_VERSION = 2  # raise it when the same files would give other cases
+_SKIPPED = ("skipped_long", "skipped_words", "skipped_bad", "skipped_mixed", CONTRADICTORY, ERGATIVE)
 _TOTALS = ("sentences", "words", "cases", "plural", *_SKIPPED)
 _BYTES_WORTH_WORKERS = 1_000_000
 

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from data_prep.agreement import linzen
+from data_prep.agreement import conllu_plus, linzen
 from data_prep.agreement.blocks import Block, block_of
 from data_prep.agreement.cases import Malformed, Marked, Sentence
 from data_prep.agreement.features import read_features
@@ -15,7 +15,7 @@ from data_prep.agreement.treebank import CONLL, WACKY, Layout, read_treebank
 from data_prep.errors import InputError
 from data_prep.files import first_lines, numbered_lines, plain_suffix, text_pieces
 
-_SUFFIXES = (".conllu", ".conll", ".conllx")
+_SUFFIXES = (".conllu", ".conllup", ".conll", ".conllx")
 _BLOCK = 8_000_000  # characters; the larger, the less often a word is looked up
 _BLOCK_SENTENCES = 20_000
 
@@ -45,8 +45,12 @@ class Format(NamedTuple):
     read: Callable[[Iterable[str], Check], Iterator[Block]]
 
 
+def _is_conllu(line: str) -> bool:
+    return CONLL.recognises(line) or bool(conllu_plus.DECLARATION.match(line))
+
+
 FORMATS = {
-    "conllu": Format(CONLL.recognises, partial(_treebank_blocks, CONLL)),
+    "conllu": Format(_is_conllu, partial(_treebank_blocks, CONLL)),
     "conllx": Format(CONLL.recognises, partial(_treebank_blocks, CONLL)),
     "wacky": Format(WACKY.recognises, partial(_treebank_blocks, WACKY)),
     "linzen": Format(linzen.header_of, partial(_listed_blocks, linzen.read_table)),
@@ -85,6 +89,8 @@ def read_blocks(
         )
     if features and name not in ("conllu", "conllx"):
         raise InputError(f"{path}:1: --feature needs CoNLL-U's UPOS and FEATS, and this is {name}")
+    if name == "conllu":
+        pieces = conllu_plus.in_ten_columns(pieces, path)
     read = partial(_listed_blocks, partial(read_features, features))
     check = partial(_checked, path=path, skip_bad=skip_bad)
     return read(pieces, check) if features else FORMATS[name].read(pieces, check)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from data_prep.agreement.cases import Malformed, Sentence
+from data_prep.text.words import corpus_word
 
 MAX_ROWS = 10_000  # words in one sentence
 NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # a range such as 3-4, or an empty node such as 8.1
@@ -15,7 +16,7 @@ _MARKUP = r'"?</?(?:s|text|doc|p|corpus)\b[^\t]*\s*$'  # not XML: nothing is esc
 
 class Layout(NamedTuple):
     columns: int
-    wanted: tuple[int, int, int, int, int]  # id, word, tag, head, label
+    wanted: tuple[int, ...]  # id, word, tag, head, label, and FEATS if it has them
     gap: re.Pattern[str]  # a line that holds no word
     sentence_start: re.Pattern[str]
 
@@ -24,7 +25,7 @@ class Layout(NamedTuple):
         return _problem(fields, self, 1) is None
 
 
-CONLL = Layout(10, (0, 1, 4, 6, 7), re.compile(f' *("?#|{_MARKUP})', re.I), re.compile("\n *1 *\t"))
+CONLL = Layout(10, (0, 1, 4, 6, 7, 5), re.compile(f' *("?#|{_MARKUP})', re.I), re.compile("\n *1 *\t"))
 WACKY = Layout(6, (3, 0, 2, 4, 5), re.compile(f" *{_MARKUP}", re.I), re.compile(r"\n *<[sS][ >]"))
 
 
@@ -78,15 +79,16 @@ def _problem(fields: list[str], layout: Layout, expected_id: int) -> str | None:
 
 
 def _sentence(rows: dict[int, list[str]]) -> Sentence | Malformed:
-    words, tags, heads, labels = zip(*rows.values(), strict=True)
+    words, tags, heads, labels, *features = zip(*rows.values(), strict=True)
     if set(heads) == {"_"}:
         return Malformed(min(rows), "every head is '_': the text is not dependency-parsed")
     for number, head in zip(rows, heads, strict=True):
         if NUMBERS.get(head, MAX_ROWS + 1) > len(rows):
             return Malformed(number, f"expected a head from 0 to {len(rows)}, found {head[:40]!r}")
     return Sentence(
-        [word.lower() for word in words],
+        [corpus_word(word) for word in words],
         [tag.upper() for tag in tags],
         [NUMBERS[head] for head in heads],
         [label.lower() for label in labels],
+        [stated.lower() for column in features for stated in column],
     )

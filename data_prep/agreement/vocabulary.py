@@ -1,8 +1,9 @@
 """A model's input ids: the most frequent words, and part-of-speech tags for all the others."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,31 @@ from data_prep.agreement.store import Store
 PADDING = 0
 BOUNDARY = 1  # starts and ends a language model's sentence
 FIRST_TAG = 2
+FEWEST_OCCURRENCES = 2  # rarer training words become tags, so that the tags are trained too
+_INPUTS_AT_ONCE = 100_000
+
+
+class Inputs(NamedTuple):
+    """What a network reads: the first so many words of each of these sentences."""
+
+    store: Store
+    sentences: np.ndarray
+    lengths: np.ndarray
+
+    @classmethod
+    def of_cases(cls, store: Store, rows: np.ndarray) -> "Inputs":
+        return cls(store, store.cases["sentence"][rows], store.cases["verb"][rows])
+
+    @classmethod
+    def of_sentences(cls, store: Store, rows: np.ndarray) -> "Inputs":
+        return cls(store, rows, store.offsets[rows + 1] - store.offsets[rows])
+
+    def tokens(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Piece by piece: positions in the store, and the input that each belongs to."""
+        for first in range(0, len(self.sentences), _INPUTS_AT_ONCE):
+            lengths = self.lengths[first : first + _INPUTS_AT_ONCE]
+            inputs, places = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
+            yield self.store.offsets[self.sentences[first + inputs]] + places, first + inputs
 
 
 @dataclass(frozen=True)
@@ -19,12 +45,24 @@ class Vocabulary:
 
     tags: list[str]
     words: list[str]
+    _tables: dict[str, np.ndarray] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def most_frequent(cls, store: Store, size: int) -> "Vocabulary":
         return cls(
             store.tags, store.words[: min(size, store.summary["distinct_words_outside_test"])]
         )
+
+    @classmethod
+    def from_training(cls, inputs: Inputs, size: int) -> "Vocabulary":
+        store = inputs.store
+        counts = np.zeros(len(store.words), np.int64)
+        for tokens, _ in inputs.tokens():
+            counts += np.bincount(store.word_ids[tokens], minlength=len(counts))
+        counts[store.summary["distinct_words_outside_test"] :] = 0  # a numpred file's tags
+        commonest = np.argsort(-counts, kind="stable")[:size]
+        chosen = commonest[counts[commonest] >= FEWEST_OCCURRENCES]
+        return cls(store.tags, [store.words[word] for word in chosen])
 
     @property
     def first_word(self) -> int:
@@ -42,9 +80,20 @@ class Vocabulary:
 
     def encode(self, store: Store, tokens: np.ndarray | slice) -> np.ndarray:
         """The ids of the store's tokens at these positions."""
-        words, tags = store.word_ids[tokens], store.tag_ids[tokens]
-        known = words < len(self.words)
-        return np.where(known, words + self.first_word, tags + np.uint32(FIRST_TAG)).astype("int32")
+        if store.id not in self._tables:
+            known = [self.word_ids.get(word, 0) for word in store.words]
+            self._tables[store.id] = np.array(known, np.int32)
+        ids = self._tables[store.id][store.word_ids[tokens]]
+        return np.where(ids, ids, store.tag_ids[tokens].astype(np.int32) + FIRST_TAG)
+
+    def share_never_trained(self, training: Inputs, test: Inputs) -> float:
+        """Of the test inputs, those with an id that no training input has."""
+        trained, affected = np.zeros(len(self), bool), np.zeros(len(test.sentences), bool)
+        for tokens, _ in training.tokens():
+            trained[self.encode(training.store, tokens)] = True
+        for tokens, inputs in test.tokens():
+            affected[inputs[~trained[self.encode(test.store, tokens)]]] = True
+        return float(affected.mean())
 
     def describe(self, store: Store) -> dict[str, Any]:
         """What a run keeps so that untagged text can be encoded without the corpus."""

@@ -97,7 +97,7 @@ class FastAdamTrainer:
             if targets.ndim == 2:
                 logits = self.network.logits(run.hidden)
                 loss = softmax_loss(logits, targets[rows[packing.rows], packing.times], 1 / count)
-                return loss, ids, run.backward(logits), run.token_gradients()
+                return loss, run.ids, run.backward(logits), run.embedding_gradient()
             logits = self.network.logits(run.hidden[packing.last_tokens])
             if logits.shape[1] > 1:
                 loss = softmax_loss(logits, targets[rows], 1 / count)
@@ -105,7 +105,8 @@ class FastAdamTrainer:
                 plural = targets[rows, None].astype(np.float32)
                 loss = float((np.logaddexp(0, logits) - plural * logits).sum())
                 logits = (expit(logits) - plural) / count
-            return loss, ids, run.backward(logits, packing.last_tokens), run.token_gradients()
+            gradients = run.backward(logits, packing.last_tokens)
+            return loss, run.ids, gradients, run.embedding_gradient()
 
         total = 0.0
         for loss, ids, gradients, d_embedded in self._over_groups(words, work):

@@ -54,7 +54,8 @@ class FastBpttTrainer(WeightsAreState):
         gradients = run.backward(logits)
         square = sum(map(_squared, gradients))
         if self.network.learns_embedding:
-            gradients.insert(0, run.embedding_gradient())
+            gradients.insert(0, np.zeros_like(self.network.embedding))
+            gradients[0][run.ids] = run.embedding_gradient()
             bound = _squared(run.levels[0][2].z) * _squared(self.network.layers[0].kernel)
             if not needs_norm and square + bound < self.clip**2:
                 return cost, gradients, None, run.final_state()

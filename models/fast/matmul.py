@@ -1,4 +1,4 @@
-"""A matrix product for the small operands of one recurrent step.
+"""A matrix product for the narrow operands of a small recurrent layer.
 
 A library call spends as long on dispatch and repacking as on such a product. This one holds a
 tile of six rows in registers and reads both operands where they lie.

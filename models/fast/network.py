@@ -9,13 +9,14 @@ import numpy as np
 
 from models.fast import products
 from models.fast.packing import Packing
-from models.fast.products import aligned_copy, project, project_back, weight_gradient
+from models.fast.products import aligned, aligned_copy, project, project_back, weight_gradient
 from models.fast.recurrence import Operands, Recurrence, Workspace, recurrence_of
 from models.fast.rows import column_sums, gather, scatter_add
 
 Masks = list[tuple[np.ndarray, np.ndarray]]  # each layer's input and recurrent dropout masks
 State = list[list[np.ndarray]]
-_TABLE_ROWS = 512  # up to here, projecting every id once is cheaper than projecting every token
+_TABLE_ROWS = 512  # up to here every id is projected once an update; past it, those in a pass
+_ALL = slice(None)
 
 
 @dataclass
@@ -71,13 +72,16 @@ class Network:
             )
             for layer in self.layers
         ]
+        self.transposed = [operand(layer.kernel.T) for layer in self.layers]
         self.table = self.projected_ids() if len(self.embedding) <= _TABLE_ROWS else None
 
-    def projected_ids(self) -> np.ndarray:
-        """What each id adds to the first layer's gates."""
-        first = self.layers[0]
-        table: np.ndarray = self.embedding @ first.kernel
-        return table if first.bias is None else table + first.bias[0]
+    def projected_ids(self, ids: np.ndarray | slice = _ALL) -> np.ndarray:
+        """What each of these ids adds to the first layer's gates."""
+        first, vectors = self.layers[0], self.embedding[ids]
+        table = aligned(len(vectors), first.kernel.shape[1])
+        table[:] = 0 if first.bias is None else first.bias[0]
+        self.products.bulk(vectors, first.kernel, table, True)
+        return table
 
     def logits(self, hidden: np.ndarray) -> np.ndarray:
         logits: np.ndarray = hidden @ self.output
@@ -97,8 +101,12 @@ class Pass:
         masks: Masks | None = None,
         state: State | None = None,
     ) -> None:
-        self.network, self.ids = network, ids
-        self.uses_table = network.table is not None and masks is None
+        self.network, self.uses_table, table = network, masks is None, network.table
+        self.ids: np.ndarray = np.arange(len(network.embedding), dtype=np.int32)
+        self.places = ids  # of each token among `self.ids`
+        if table is None:
+            self.ids, places = np.unique(ids, return_inverse=True)
+            self.places = places.astype(np.int32)
         self.levels: list[tuple[np.ndarray | None, np.ndarray | None, Recurrence]] = []
         x = None if self.uses_table else network.embedding[ids]
         for level, layer in enumerate(network.layers):
@@ -110,7 +118,7 @@ class Pass:
                 network.operands[level], network.products, packing, space, state_masks
             )
             if x is None:
-                gather(network.table, run.z, ids)
+                gather(network.projected_ids(self.ids) if table is None else table, run.z, self.places)
             else:
                 project(network.products.bulk, x, input_masks, layer.kernel, run.z, False)
                 if layer.bias is not None:
@@ -138,30 +146,35 @@ class Pass:
             d_recurrent = run.backward()
             if x is None:
                 d_gates = self.d_table = self._by_id(run.z)
-                d_kernel = network.embedding.T @ d_gates
+                d_kernel = weight_gradient(multiply, network.embedding[self.ids], None, d_gates)
             else:
                 d_kernel, d_gates = weight_gradient(multiply, x, masks, run.z), run.z
             d_bias = [] if layer.bias is None else [run.bias_gradient(d_gates)]
             gradients[:0] = [d_kernel, d_recurrent, *d_bias]
             if level:
                 d_below = self.levels[level - 1][2].d_outputs
-                project_back(multiply, run.z, masks, layer.kernel.T, d_below, False)
+                project_back(multiply, run.z, masks, network.transposed[level], d_below, False)
         return gradients
 
     def token_gradients(self) -> np.ndarray:
         """After `backward`: the embedding's gradient, as a row for each token."""
-        (_, masks, run), kernel = self.levels[0], self.network.layers[0].kernel
-        rows = np.empty((len(self.ids), len(kernel)), np.float32)
-        project_back(self.network.products.bulk, run.z, masks, kernel.T, rows, False)
-        return rows
+        _, masks, run = self.levels[0]
+        return self._to_embedding(run.z, masks)
 
     def embedding_gradient(self) -> np.ndarray:
-        """After `backward`: those rows, added up by id."""
+        """After `backward`: those rows, added up for each of `self.ids`."""
         if not self.uses_table:
             return self._by_id(self.token_gradients())
-        return np.matmul(self.d_table, self.network.layers[0].kernel.T)
+        return self._to_embedding(self.d_table, None)
+
+    def _to_embedding(self, d_gates: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        network = self.network
+        rows = aligned(len(d_gates), network.embedding.shape[1])
+        project_back(network.products.bulk, d_gates, masks, network.transposed[0], rows, False)
+        return rows
 
     def _by_id(self, rows: np.ndarray) -> np.ndarray:
-        sums = np.zeros((len(self.network.embedding), rows.shape[1]), np.float32)
-        scatter_add(rows, sums, self.ids)
+        sums = aligned(len(self.ids), rows.shape[1])
+        sums[:] = 0
+        scatter_add(rows, sums, self.places)
         return sums

@@ -70,7 +70,7 @@ class Products(NamedTuple):
     operand: Callable[[np.ndarray], Any]  # a weight matrix as `step` wants it
 
 
-SMALL = Products(matmul, _library, aligned_copy)
+SMALL = Products(matmul, matmul, aligned_copy)
 LARGE = Products(_library, _library, np.asarray)
 BFLOAT16 = Products(_bfloat16, _bfloat16, _RoundedKernel)
 

@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from data_prep.agreement.cases import MAX_WORDS
+from data_prep.agreement.vocabulary import Inputs
 from models.agreement import cnn_classifier, recurrent_classifier
 from replication import encoder_models
 from replication.agreement import scores
@@ -26,6 +27,9 @@ class ClassifierCourse(AgreementCourse):
 
     def choose_training_rows(self) -> np.ndarray:
         return self.cases.train
+
+    def training_inputs(self) -> Inputs:
+        return Inputs.of_cases(self.store, self.train_rows)
 
     def examples(self, rows: np.ndarray) -> tf.data.Dataset:
         return self.batches.cases(rows)

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from data_prep.agreement.pipelines import Batches
-from data_prep.agreement.vocabulary import Vocabulary
+from data_prep.agreement.vocabulary import Inputs, Vocabulary
 from models.choice import agreement_trainer
 from models.trainer import AgreementTrainer, Step
 from replication.agreement.settings import AgreementSettings
@@ -24,10 +24,13 @@ class AgreementCourse(Course):
     def __init__(self, settings: AgreementSettings, job: Job) -> None:
         self.settings: Any = settings
         self.store = store_of(settings.corpus, job.out)
-        self.vocabulary = Vocabulary.most_frequent(self.store, settings.vocab)
         self.cases = settings.split_cases(self.store)
-        self.batches = Batches(self.store, self.vocabulary, settings.batch_size, settings.pads_left)
         self.train_rows = self.choose_training_rows()
+        if settings.vocab_from == "training":
+            self.vocabulary = Vocabulary.from_training(self.training_inputs(), settings.vocab)
+        else:
+            self.vocabulary = Vocabulary.most_frequent(self.store, settings.vocab)
+        self.batches = Batches(self.store, self.vocabulary, settings.batch_size, settings.pads_left)
         self.steps_an_epoch = -(-len(self.train_rows) // settings.batch_size)
         start_fresh(settings.seed)
         self.model = self.build()
@@ -48,6 +51,9 @@ class AgreementCourse(Course):
     def choose_training_rows(self) -> np.ndarray: ...
 
     @abstractmethod
+    def training_inputs(self) -> Inputs: ...
+
+    @abstractmethod
     def examples(self, rows: np.ndarray) -> tf.data.Dataset: ...
 
     def learning_rate(self, history: History) -> float:
@@ -65,5 +71,10 @@ class AgreementCourse(Course):
         out_of_patience = epochs_since_best(history) >= self.settings.patience
         return bool(out_of_patience or len(history) >= self.settings.max_epochs)
 
-    def sizes(self) -> dict[str, int]:
-        return {"training_examples": len(self.train_rows), "vocabulary": len(self.vocabulary.words)}
+    def sizes(self) -> dict[str, float]:
+        inputs = self.training_inputs(), Inputs.of_cases(self.store, self.cases.test)
+        return {
+            "training_examples": len(self.train_rows),
+            "vocabulary": len(self.vocabulary.words),
+            "words_never_trained": self.vocabulary.share_never_trained(*inputs),
+        }

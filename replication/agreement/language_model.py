@@ -11,19 +11,17 @@ import tensorflow as tf
 
 from data_prep.agreement.pipelines import Batches
 from data_prep.agreement.splits import Split, split
-from data_prep.agreement.vocabulary import PADDING
+from data_prep.agreement.vocabulary import PADDING, Inputs
 from models.agreement import language_model
 from replication import encoder_models
 from replication.agreement import scores
 from replication.agreement.course import AgreementCourse
 from replication.agreement.methods import Judge
-from replication.agreement.settings import METHODS, LanguageModelSettings
-from replication.intervals import proportion
+from replication.agreement.settings import LanguageModelSettings
 from replication.runs import VOCABULARY, Job, Outcome
 from replication.training import complete
 
 _IDS_TIMES_SENTENCES = 2**21  # bounds the logits that scoring holds at once
-_PAIRS = {"two_tags": 0, "word_against_tag": 1, "two_words": 2}
 
 
 class LanguageModelCourse(AgreementCourse):
@@ -48,6 +46,9 @@ class LanguageModelCourse(AgreementCourse):
 
     def choose_training_rows(self) -> np.ndarray:
         return self.sentences.train
+
+    def training_inputs(self) -> Inputs:
+        return Inputs.of_sentences(self.store, self.train_rows)
 
     def examples(self, rows: np.ndarray) -> tf.data.Dataset:
         return self.batches.sentences(rows)
@@ -75,30 +76,24 @@ class LanguageModelCourse(AgreementCourse):
         return pd.concat(parts, ignore_index=True)
 
     def validate(self) -> dict[str, float]:
-        correct = self.judge_cases(self.cases.validation)["verb_targeted"].to_numpy()
-        attractors = self.store.cases["attractors"][self.cases.validation]
+        judged = self.judge_cases(self.cases.validation)
+        asked = scores.scorable(judged, "verb_targeted")
+        correct = judged["verb_targeted"].to_numpy()[asked]
+        attractors = self.store.cases["attractors"][self.cases.validation][asked]
         loss = self.loss(self.sentences.validation)
         return {"validation/loss": loss} | scores.validation_accuracy(correct, attractors)
 
     def test(self) -> tuple[Outcome, dict[str, float]]:
         predictions = scores.describe_cases(self.store, self.cases)
         predictions = predictions.join(self.judge_cases(self.cases.test))
-        methods = {method: scores.score(predictions, method) for method in METHODS}
-        targeted = methods["verb_targeted"]
-        targeted["unscorable"] = int(predictions["same_ids"].sum())
-        targeted["real_pair_share"] = float((predictions["words_in_pair"] == 2).mean())
-        targeted["by_pair"] = {
-            name: proportion(predictions["verb_targeted"][chosen])
-            for name, words in _PAIRS.items()
-            if (chosen := predictions["words_in_pair"] == words).any()
-        }
+        methods = scores.score_methods(predictions)
         perplexity = math.exp(self.loss(self.sentences.test))
         outcome = Outcome(
             {"perplexity": perplexity} | methods | self.sizes(),
             predictions,
             documents={VOCABULARY: self.vocabulary.describe(self.store)},
         )
-        return outcome, {"test/accuracy": targeted["accuracy"], "test/perplexity": perplexity}
+        return outcome, {"test/accuracy": methods["verb_targeted"]["accuracy"], "test/perplexity": perplexity}
 
 
 def execute(settings: LanguageModelSettings, job: Job) -> Outcome:

@@ -10,10 +10,12 @@ from data_prep.agreement.cases import NO_NOUN, UNKNOWN, attractor_positions
 from data_prep.agreement.features import competes, label_of
 from data_prep.agreement.splits import Split
 from data_prep.agreement.store import Store
+from replication.agreement.settings import METHODS
 from replication.intervals import proportion
 
 WORST_KEPT = 20
 BASELINES = ("majority", "last_noun")
+_PAIRS = {"two_tags": 0, "word_against_tag": 1, "two_words": 2}
 
 
 def of_each_value(logits: np.ndarray) -> np.ndarray:
@@ -69,6 +71,29 @@ def score(predictions: pd.DataFrame, column: str = "correct") -> dict[str, Any]:
 
     groups = predictions[predictions["attractors"] != UNKNOWN].groupby("attractors")
     return of(predictions) | {"by_attractors": [{"attractors": k} | of(rows) for k, rows in groups]}
+
+
+def scorable(predictions: pd.DataFrame, column: str) -> np.ndarray:
+    """A model cannot choose between two forms that have one id, so such a pair is left out."""
+    if column.endswith("verb_targeted") and "same_ids" in predictions:
+        return ~predictions["same_ids"].to_numpy(bool)
+    return np.ones(len(predictions), bool)
+
+
+def score_methods(predictions: pd.DataFrame) -> dict[str, Any]:
+    """A language model's score under each method."""
+    methods = {name: score(predictions[scorable(predictions, name)], name) for name in METHODS}
+    pairs = predictions[scorable(predictions, "verb_targeted")]
+    methods["verb_targeted"] |= {
+        "unscorable": len(predictions) - len(pairs),
+        "real_pair_share": float((predictions["words_in_pair"] == 2).mean()),
+        "by_pair": {
+            name: proportion(pairs["verb_targeted"][chosen])
+            for name, words in _PAIRS.items()
+            if (chosen := pairs["words_in_pair"] == words).any()
+        },
+    }
+    return methods
 
 
 def validation_accuracy(correct: np.ndarray, attractors: np.ndarray) -> dict[str, float]:

@@ -45,6 +45,11 @@ class AgreementSettings(Settings):
     model: str = setting("lstm", _MODEL, choices=("lstm", "gru", *ENCODERS))
     source: str = ""  # the digest of a user's model
     vocab: int = setting(10_000, **_VOCAB)
+    vocab_from: str = setting(
+        "corpus",
+        "count words outside the test set, or only in the inputs that this run trains on",
+        choices=("corpus", "training"),
+    )
     units: int = setting(150, **_UNITS)
     layers: int = setting(1, **_LAYERS)
     dropout: float = setting(0.0, **_DROPOUT)

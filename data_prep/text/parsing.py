@@ -1,6 +1,7 @@
 """Parsing paragraphs with spaCy into numbered CoNLL-U parts, each written whole or not at all."""
 
 import gzip
+import html
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -11,9 +12,17 @@ from threadpoolctl import threadpool_limits
 
 from data_prep.errors import InputError, require
 from data_prep.files import first_lines, replacing
+from data_prep.text.words import plain_spelling
 
 PART_WORDS = 25_000
-_HEADER = "# input_words = {}; sentences = {}; model-labelled by spaCy {}\n"
+_CLEANING = "cleaning = 2"  # a part that was cleaned by other rules is parsed again
+_HEADER = f"# input_words = {{}}; sentences = {{}}; {_CLEANING}; model-labelled by spaCy {{}}\n"
+# A tag with attributes, a closing or empty one, or one that articles often hold. Not "a <b and c> d".
+_TAG = re.compile(
+    r"</[a-z]\w*\s*>|<[a-z]\w*(?:\s+[\w:-]+\s*=[^<>]*|\s*/)>"
+    r"|<(?:b|i|u|s|p|li|ul|ol|su[bp]|em|small|big|span|div|code|nowiki|ref|poem|\w*include\w*)>|<br>",
+    re.I,
+)
 
 
 class Part(NamedTuple):
@@ -56,14 +65,22 @@ def count_words(paragraphs: list[str]) -> int:
 
 def finished_part(path: Path) -> Part | None:
     lines = first_lines(path, "utf-8") if path.exists() else [""]
-    header = re.match(r"# input_words = (\d+); sentences = (\d+)", lines[0])
+    header = re.match(rf"# input_words = (\d+); sentences = (\d+); {_CLEANING};", lines[0])
     return Part(int(header[1]), int(header[2])) if header else None
+
+
+def cleaned(paragraph: str) -> str:
+    """Without the markup that WikiExtractor leaves. spaCy mistags words after a curly apostrophe."""
+    for _ in range(2):  # an entity in an article's source is escaped a second time
+        paragraph = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), paragraph)
+    untagged = _TAG.sub(lambda tag: " " * tag[0].lower().startswith("<br"), paragraph)
+    return " ".join(plain_spelling(untagged).split())
 
 
 def parse_part(paragraphs: list[str], model: str, path: Path) -> Part:
     nlp = pipeline(model)
     with threadpool_limits(1):
-        documents = nlp.pipe(paragraphs, batch_size=32)
+        documents = nlp.pipe(map(cleaned, paragraphs), batch_size=32)
         sentences = [_conllu(sentence) for document in documents for sentence in document.sents]
     part = Part(count_words(paragraphs), len(sentences))
     header = _HEADER.format(*part, "{lang}_{name} {version}".format(**nlp.meta))

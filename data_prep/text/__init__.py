@@ -1,0 +1,1 @@
+"""Raw text: its words, its paragraphs and its parsing."""
