@@ -7,6 +7,7 @@ usage='usage: bash run_all.sh [smoke|quick|overnight|paper] [FIGURE...] [flags]
 
 Makes .venv and installs into it if needed, then reproduces both papers (default: quick).
 Flags go to `python -m replication.reproduce`; `bash run_all.sh quick --help` lists them.
+`test` leaves out the slow tests; `test -m ""` runs them all.
 Set PYTHON to choose the interpreter, and VENV to keep the environment elsewhere.'
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -17,28 +18,58 @@ fail() {
     exit "$2"
 }
 
+# TensorFlow is published for these Pythons only.
+suits() {
+    "$1" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' 2>/dev/null
+}
+
+base_of() {
+    "$1" -c 'import sys; print(sys.base_prefix, sys.version)' 2>/dev/null
+}
+
 find_python() {
-    for candidate in ${PYTHON:-python3 python3.13 python3.12 python3.11}; do
-        if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    local candidates=(python3 python3.14 python3.13 python3.12 python3.11)
+    [[ -z ${PYTHON:-} ]] || candidates=("$PYTHON")
+    for candidate in "${candidates[@]}"; do
+        if suits "$candidate"; then
             echo "$candidate"
             return
         fi
     done
-    fail "Python 3.11 or newer is needed; install it, or name it in PYTHON" 2
+    fail "TensorFlow needs Python 3.11 to 3.14${PYTHON:+, and PYTHON=$PYTHON is not that}; install one, and name it in PYTHON" 2
+}
+
+venv_serves() {
+    suits "$venv/bin/python" || return
+    [[ -z ${PYTHON:-} || $(base_of "$PYTHON") == "$(base_of "$venv/bin/python")" ]]
+}
+
+make_venv() {
+    local python
+    python=$(find_python)
+    if [[ -n $(ls -A "$venv" 2>/dev/null) && ! -f $venv/pyvenv.cfg ]]; then
+        fail "$venv is not a Python environment, so it is left alone; name another in VENV" 2
+    fi
+    if [[ -f $venv/pyvenv.cfg ]]; then
+        echo "Making $venv again, with $python." >&2
+    fi
+    "$python" -m venv --clear "$venv" >&2 ||
+        fail "could not make $venv; on Debian or Ubuntu, install python3-venv" 1
 }
 
 set_up() {
-    local wanted python
-    wanted="$root $(cat "$root/requirements.txt" "$root/pyproject.toml" | cksum)"
-    [[ -f $venv/.installed && $(<"$venv/.installed") == "$wanted" ]] && return
-    if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
-        python=$(find_python)
-        "$python" -m venv "$venv" >&2 ||
-            fail "could not make $venv; on Debian or Ubuntu, install python3-venv" 1
+    local wanted cuda=()
+    # Without this extra, TensorFlow leaves an NVIDIA card unused.
+    if [[ $(uname -s) == Linux ]] && nvidia-smi -L 2>/dev/null | grep GPU >/dev/null; then
+        cuda=("tensorflow[and-cuda]")
     fi
+    wanted="$root $(cat "$root/requirements.txt" "$root/pyproject.toml" | cksum) ${cuda[*]:-}"
+    venv_serves || make_venv
+    [[ -f $venv/.installed && $(<"$venv/.installed") == "$wanted" ]] && return
+    "$venv/bin/python" -m pip --version >/dev/null 2>&1 || make_venv
     echo "Installing into $venv; the first time takes a few minutes." >&2
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
-        --requirement "$root/requirements.txt" --editable "$root" >&2 ||
+        --requirement "$root/requirements.txt" --editable "$root" ${cuda[@]+"${cuda[@]}"} >&2 ||
         fail "the install failed; mend what pip reports above, then run this again" 1
     echo "$wanted" >"$venv/.installed"
 }
@@ -54,7 +85,7 @@ esac
 set_up
 case $mode in
 setup) echo "Ready. Activate it with: source $(printf %q "$venv/bin/activate")" ;;
-test) cd "$root" && exec "$venv/bin/python" -m pytest "$@" ;;
+test) cd "$root" && exec "$venv/bin/python" -m pytest -m "not slow" "$@" ;;
 # -P keeps a models.py in the working folder from hiding ours.
 *) exec "$venv/bin/python" -P -m replication.reproduce --scale "$mode" "$@" ;;
 esac

@@ -63,7 +63,7 @@ def _spread(ratios: np.ndarray) -> str:
 
 
 def data_lines(flags: Any, summary: dict[str, Any]) -> list[str]:
-    sampling = partial(sample, DyckSettings().language, 131_072, 0)
+    sampling = partial(sample, DyckSettings().dyck, 131_072, 0)
     lines = [f"Sampling 131,072 Dyck words at p = 6/16: {contenders.seconds(sampling):.2f} s."]
     words = summary["words"] + summary["skipped_words"]
     for jobs in sorted({1, core_count()}) if flags.corpus else ():

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from data_prep.cli import Parser, run_command
-from data_prep.dyck.language import END, Dyck
+from data_prep.dyck.brackets import END, Dyck
 from data_prep.dyck.sampler import sample
 from data_prep.runtime import load_tensorflow
 
@@ -42,12 +42,12 @@ def theirs(program: Path, stream: np.ndarray, bptt: int, rate: float) -> list[np
 def ours(start: list[np.ndarray], stream: np.ndarray, bptt: int) -> list[np.ndarray]:
     load_tensorflow(1)
     from data_prep.dyck.windows import pieces
-    from models import choice
-    from models.dyck import elman
+    from models import trainer_selection
+    from models.networks.dyck import elman
 
     model = elman(len(NAMES), UNITS)
     model.set_weights([np.eye(len(NAMES)), *start])
-    trainer = choice.rnnlm_trainer(model, bptt, plain=False)
+    trainer = trainer_selection.rnnlm_trainer(model, bptt, plain=False)
     list(trainer.epoch(pieces(np.insert(stream, 0, END), len(stream)), RATE))
     return trainer.get_weights()[1:]
 

@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from benchmarks.workloads import Data
-from models import agreement, choice, dyck
+from models import trainer_selection
+from models.networks import agreement, dyck
 
 
 def rounds(s: Any, data: Data, threads: int) -> tuple[Callable[[], Any], Callable[[], Any]]:
     """Training on the data once, and scoring it once."""
     if s.kind == "dyck":
-        reader = choice.bptt_trainer(dyck.BUILDERS[s.model](data.ids, s.units, 64), 5, plain=False)
+        reader = trainer_selection.bptt_trainer(
+            dyck.BUILDERS[s.model](data.ids, s.units, 64), 5, plain=False
+        )
         stream = np.concatenate([inputs for inputs, _ in data.batches]).reshape(1, -1)
         return lambda: list(reader.epoch(data.dataset, 0.1)), lambda: reader.read(stream)
     shape = (s.units, s.layers, s.dropout, s.embedding)
@@ -20,7 +23,9 @@ def rounds(s: Any, data: Data, threads: int) -> tuple[Callable[[], Any], Callabl
         model = agreement.recurrent_classifier(data.ids, s.model, *shape)
     else:
         model = agreement.language_model(data.ids, *shape)
-    trainer = choice.agreement_trainer(model, 0.001, plain=False, seed=0, threads=threads)
+    trainer = trainer_selection.agreement_trainer(
+        model, 0.001, plain=False, seed=0, threads=threads
+    )
     return (
         lambda: [trainer.step(*batch) for batch in data.dataset.as_numpy_iterator()],
         lambda: [

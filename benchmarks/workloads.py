@@ -66,8 +66,8 @@ def load(workload: Workload, corpus: Path) -> Data:
 
     s = workload.settings
     if s.kind == "dyck":
-        ids = len(s.language.symbols)
-        dataset = windows(sample(s.language, s.train_words, 0), s.batch_size, s.bptt)
+        ids = len(s.dyck.symbols)
+        dataset = windows(sample(s.dyck, s.train_words, 0), s.batch_size, s.bptt)
     else:
         store = Store(corpus)
         vocabulary = Vocabulary.most_frequent(store, s.vocab)

@@ -9,8 +9,8 @@ import tensorflow_datasets as tfds
 
 from data_prep.agreement.prepare import prepare
 from data_prep.agreement.splits import MAX_SHARE, split
-from data_prep.dyck.language import Dyck, parse_probability
-from data_prep.dyck.sampler import STREAMS, sample, task_lengths, word_ends
+from data_prep.dyck.brackets import Dyck, parse_probability
+from data_prep.dyck.sampler import STREAMS, pairs, sample, task_lengths, word_ends
 
 Examples = Iterator[tuple[int, dict[str, Any]]]
 _TEXTS = tfds.features.Sequence(tfds.features.Text())
@@ -94,6 +94,6 @@ class DyckWords(tfds.core.GeneratorBasedBuilder):
     def _generate_examples(self, stream: str) -> Examples:
         symbols = sample(self._language, self._sizes[stream], self._seed, stream)
         words = np.split(symbols, word_ends(symbols)[:-1] + 1)
-        lengths = task_lengths(symbols, self._language.n).tolist()
+        lengths = task_lengths(symbols, *pairs(symbols, self._language.n)[:2]).tolist()
         for index, (word, length) in enumerate(zip(words, lengths, strict=True)):
             yield index, {"symbols": word.tolist(), "task_length": length}

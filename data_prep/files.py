@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from data_prep.cli import note
-from data_prep.errors import InputError
+from data_prep.errors import InputError, RunError
 
 MAX_LINE = 1_000_000  # characters
 _BYTE_ORDER_MARK = "\ufeff"
@@ -63,8 +63,11 @@ def codec(encoding: str) -> str:
 
 
 def content_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror or error})") from None
 
 
 @contextmanager
@@ -104,6 +107,8 @@ def text_pieces(path: Path, encoding: str) -> Iterator[str]:
             except UnicodeEncodeError as error:
                 line += text.count("\n", 0, error.start)
                 raise _wrong_encoding(path, line, encoding) from None
+            if "\0" in text:  # UTF-16 without a byte order mark passes for UTF-8
+                raise _wrong_encoding(path, line + text.count("\n", 0, text.index("\0")), encoding)
             line += text.count("\n", 0, -1)
             if len(text) - text.rfind("\n", 0, -1) > MAX_LINE + 2:
                 raise InputError(f"{path}:{line}: a line is over {MAX_LINE:,} characters")
@@ -123,13 +128,29 @@ def open_to_write(path: Path) -> Any:
 
 
 @contextmanager
+def writing(path: Path, also: type[Exception] = OSError) -> Iterator[None]:
+    """A full disk's error names no file, so this does."""
+    try:
+        yield
+    except (OSError, also) as error:
+        if getattr(error, "filename", None):
+            raise
+        cause = getattr(error, "strerror", None) or "the write was cut short"
+        raise RunError(
+            f"{path}: cannot be written ({cause}); make room on the disk or raise the limit on "
+            "file size, then run the same command"
+        ) from None
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path that takes the place of `path` only once it is written whole."""
     temporary = path.with_name(f".partial-{path.name}")
     try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
+        with writing(path):
+            yield temporary
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

@@ -1,14 +1,47 @@
-"""Loading TensorFlow quietly, with a set number of threads and GPU memory on demand."""
+"""Loading TensorFlow quietly, with a set number of threads, and choosing its device."""
 
 import os
+import shutil
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
+
+from data_prep.errors import InputError
+
+DEVICES = ("auto", "cpu", "gpu")
+ACCELERATOR = "GPU"
+_UNUSED_CARD = 'TensorFlow cannot use this NVIDIA card; run: pip install "tensorflow[and-cuda]"'
+
+
+class Device(NamedTuple):
+    name: str  # for `tf.device`
+    is_gpu: bool
+    label: str
+
+
+def choose_device(wanted: str = "auto", worker: int = 0) -> Device:
+    """A sweep's workers take the GPUs in turn."""
+    import tensorflow as tf
+
+    gpus = [] if wanted == "cpu" else tf.config.list_logical_devices(ACCELERATOR)
+    if gpus:
+        return Device(gpus[worker % len(gpus)].name, True, f"GPU {worker % len(gpus)}")
+    has_unused_card = wanted != "cpu" and shutil.which("nvidia-smi")
+    if wanted == "gpu":
+        reason = _UNUSED_CARD if has_unused_card else "TensorFlow finds no GPU on this machine"
+        raise InputError(f"--device gpu: {reason}")
+    if has_unused_card:
+        print(f"warning: {_UNUSED_CARD}", file=sys.stderr)
+    return Device("/device:CPU:0", False, "CPU")
 
 
 def load_tensorflow(threads: int, deterministic: bool = True) -> None:
     """Call it before anything imports TensorFlow. Later calls do nothing."""
+    # Keras warns that a recurrent layer drops its mask; our networks give each layer its own.
+    warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")
     if "tensorflow" in sys.modules:
         return
     os.environ["KERAS_BACKEND"] = "tensorflow"

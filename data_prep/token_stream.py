@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from data_prep.errors import InputError
 from data_prep.files import numbered_lines, text_pieces
 
 END, UNKNOWN = "<eos>", "<unk>"
@@ -30,3 +31,13 @@ def encode(path: Path, encoding: str, vocabulary: list[str]) -> np.ndarray:
     return np.fromiter(
         (ids.get(token, ids[UNKNOWN]) for token in _tokens(path, encoding)), np.int32
     )
+
+
+def filling(path: Path, encoding: str, vocabulary: list[str], rows: int, window: int) -> np.ndarray:
+    """Its ids, if they fill at least one window."""
+    if min(rows, window) < 1:
+        raise InputError("--batch_size and --seq_length must be at least 1")
+    ids = encode(path, encoding, vocabulary)
+    if len(ids) <= rows * window:
+        raise InputError(f"{path}: its {len(ids)} tokens do not fill {rows} rows of {window}")
+    return ids

@@ -1,27 +1,37 @@
-"""Keep finished runs' small results under results/, and write docs/results.md from them."""
+"""Keep finished runs' small results in a folder, and write the manual's results pages from it."""
 
 import shutil
-import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from data_prep.cli import Parser, run_command, show
 from data_prep.errors import InputError
-from data_prep.files import replacing
-from replication.agreement.settings import METHODS
-from replication.catalogue import EXPERIMENTS, shown_runs
-from replication.dyck.tables import perplexities_by_bptt
-from replication.questions import POSITION_IN_A_SMALL_MODEL, QUESTIONS
-from replication.report.gather import choose, read_runs
-from replication.report.page import build_report, render
-from replication.results import Results
-from replication.runs import METRICS, PREDICTIONS, RECORD, Run, run_folder, write_json
-from replication.scales import SCALES, Plan
+from replication.analysis.scales import SCALES
+from replication.registry import papers
+from replication.report import manual
+from replication.report.contents import contents_of
+from replication.report.gather import Gathered, candidates, gather
+from replication.runs.folder import (
+    FAILURE,
+    METRICS,
+    PREDICTIONS,
+    RECORD,
+    Run,
+    read_json,
+    run_folder,
+    write_json,
+)
+from replication.runs.task import Task
 
 SCALE = "overnight"
-_KEPT = {"sentence", "attractors", "plural", "correct", *METHODS}
-_KEPT |= {"test_row", "majority_correct", "last_noun_correct"}
-_KEPT |= {"length", "task_length", "loss", "last_bracket", "predicted"}
+
+
+def _without_paths(record: dict[str, Any]) -> dict[str, Any]:
+    if not (corpus := record["corpus"]):
+        return record
+    flags = [Path(flag).name if Path(flag).is_absolute() else flag for flag in corpus["flags"]]
+    return record | {"corpus": corpus | {"flags": flags}}
 
 
 def keep(run: Run, results: Path) -> bool:
@@ -30,14 +40,8 @@ def keep(run: Run, results: Path) -> bool:
     if (folder / METRICS).exists():
         return False
     folder.mkdir(parents=True, exist_ok=True)
-    corpus = run.record["corpus"]
-    write_json(
-        folder / RECORD,
-        run.record | {"corpus": corpus and corpus | {"flags": ["--corpus", "CORPUS"]}},
-    )
-    is_variant = run.settings.kind == "dyck" and not run.settings.variant.is_papers
-    kept = _KEPT | ({"oracle_loss"} if is_variant else set())
-    slim = run.predictions[[column for column in run.predictions if column in kept]]
+    write_json(folder / RECORD, _without_paths(read_json(run.folder / RECORD)))
+    slim = run.predictions.drop(columns=run.settings.unpublished_columns(), errors="ignore")
     # A third of the size, and no gap moves by 0.03 points.
     slim = slim.round({"loss": 3, "oracle_loss": 3})
     slim.to_parquet(folder / PREDICTIONS, compression="zstd", compression_level=19, index=False)
@@ -45,22 +49,28 @@ def keep(run: Run, results: Path) -> bool:
     return True
 
 
-def write_page(results: Path, docs: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        report = build_report(results, Path(scratch), SCALE)
-        (docs / "figures").mkdir(parents=True, exist_ok=True)
-        for name in EXPERIMENTS:
-            (docs / "figures" / f"{name}.png").unlink(missing_ok=True)
-        for section in report["sections"]:
-            if section["missing"] == section["planned"] - 1 > 0:
-                section["exhibit"] = None  # a comparison with one side shows nothing
-            if section["exhibit"] and section["exhibit"].figure:
-                shutil.copy(Path(scratch, f"{section['experiment'].name}.png"), docs / "figures")
-    report["questions"] = [question.judge(report["results"]) for question in QUESTIONS]
-    report["small_model"] = POSITION_IN_A_SMALL_MODEL.judge(report["results"])
-    report["by_bptt"] = perplexities_by_bptt(report["results"])
-    with replacing(docs / "results.md") as file:
-        file.write_text(render("results.md.jinja", methods=METHODS, **report), "utf-8")
+def _planned(found: Gathered) -> set[Task]:
+    return {
+        settings
+        for paper in papers()
+        for results in candidates(found, paper, SCALES[SCALE], None)
+        for experiment in (*paper.experiments, *paper.beyond)
+        for settings in experiment.settings(results)
+    }
+
+
+def add(source: Path, results: Path) -> int:
+    found = gather([source])
+    planned = _planned(gather([source, results], False) if results.exists() else found)
+    runs = [run for run in found.runs if replace(run.settings, seed=0) in planned]
+    if any(run.record["corpus"] and run.record["corpus"]["generated"] for run in runs):
+        raise InputError(f"{source}: runs on the generated corpus are no replication")
+    for settings, path in found.diverged.items():
+        if replace(settings, seed=0) in planned:
+            (folder := run_folder(settings, results)).mkdir(parents=True, exist_ok=True)
+            write_json(folder / RECORD, _without_paths(read_json(path / RECORD)))
+            shutil.copy(path / FAILURE, folder)
+    return sum(keep(run, results) for run in runs)
 
 
 def main() -> None:
@@ -69,23 +79,11 @@ def main() -> None:
     parser.add_argument("--results", type=Path, default=Path("results"), help="(default: results)")
     parser.add_argument("--docs", type=Path, default=Path("docs"), help="(default: docs)")
     flags = parser.parse_args()
-    added = 0
-    if flags.runs:
-        runs, _ = read_runs(flags.runs)
-        published = read_runs(flags.results)[0] if flags.results.exists() else []
-        corpus = choose(published, SCALE, None).plan.corpus or choose(runs, SCALE, None).plan.corpus
-        if any(
-            run.record["corpus"]["generated"]
-            for run in runs
-            if getattr(run.settings, "corpus", None) == corpus
-        ):
-            raise InputError(f"{flags.runs}: runs on the generated corpus are no replication")
-        planned = shown_runs(Results([*runs, *published], Plan(SCALES[SCALE], corpus)))
-        added = sum(
-            keep(run, flags.results) for run in runs if replace(run.settings, seed=0) in planned
-        )
-    write_page(flags.results, flags.docs)
-    page = flags.docs / "results.md"
+    added = add(flags.runs, flags.results) if flags.runs else 0
+    report = contents_of(gather([flags.results]), SCALE, None)
+    manual.write_text(report, flags.docs)
+    manual.write_figures(report, flags.docs / "figures")
+    page = flags.docs / manual.PAGES[0]
     show(f"{added} runs added; wrote {page}", {"runs_added": added, "page": str(page)}, flags.json)
 
 

@@ -1,16 +1,21 @@
 """Small corpora and command runners for the tests."""
 
+import importlib.util
+import io
 import json
 import os
 import subprocess
 import sys
 import time
+from contextlib import redirect_stdout
 from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 from data_prep.agreement import grammar
 from data_prep.agreement.cases import Sentence
 
+TIME_LIMIT = 900  # seconds, for every wait
 ROOT = Path(__file__).parents[1]
 KEYS = "The/DT/2/det keys/NNS/7/nsubj to/IN/5/case the/DT/5/det cabinet/NN/2/nmod are/VBP/7/cop here/RB/0/root"  # noqa: E501
 BARKS = "It/PRP/2/nsubj barks/VBZ/0/root"
@@ -48,9 +53,26 @@ def start(command, *arguments, cwd=ROOT, **options):
     )
 
 
+def finish(process, text=None):
+    try:
+        return process.communicate(text, TIME_LIMIT)
+    finally:
+        process.kill()
+
+
+def call(command, *arguments):
+    """A command in this process, which spares loading TensorFlow again. Returns its JSON."""
+    with patch.object(sys, "argv", [command, *map(str, arguments), "--json"]):
+        found = importlib.util.find_spec(command)
+        module = f"{command}.__main__" if found.submodule_search_locations else command
+        with redirect_stdout(io.StringIO()) as printed:
+            importlib.import_module(module).main()
+    return json.loads(printed.getvalue())
+
+
 def run(command, *arguments, cwd=ROOT):
     process = start(command, *arguments, cwd=cwd)
-    stdout, stderr = process.communicate()
+    stdout, stderr = finish(process)
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
@@ -60,7 +82,9 @@ def run_json(command, *arguments, cwd=ROOT):
     return json.loads(finished.stdout)
 
 
-def wait_until(condition, process):
+def wait_until(condition, process=None):
+    deadline = time.monotonic() + TIME_LIMIT
     while not condition():
-        assert process.poll() is None, process.communicate()
+        assert process is None or process.poll() is None, finish(process)
+        assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.01)

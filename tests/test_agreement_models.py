@@ -12,15 +12,15 @@ from data_prep.agreement.pipelines import padded_on_the_left
 from data_prep.agreement.prepare import prepare
 from data_prep.agreement.splits import Split
 from data_prep.agreement.vocabulary import Vocabulary
-from models import agreement, dyck
-from models.adam import AdamTrainer
 from models.fast.adam import FastAdamTrainer
+from models.networks import agreement, dyck
+from models.trainers.adam import AdamTrainer
 from replication.agreement import scores
-from replication.agreement.language_model import LanguageModelCourse
+from replication.agreement.language_model import LanguageModelTraining
 from replication.agreement.methods import Judge
 from replication.agreement.settings import LanguageModelSettings
-from replication.runs import Job
-from tests.helpers import BARKS, KEYS, conllu
+from replication.runs.task import Job
+from tests.helpers import BARKS, KEYS, TIME_LIMIT, conllu
 
 WORDS = np.array([[3, 4, 0, 0, 0], [5, 6, 7, 8, 9]], "int32")
 
@@ -63,6 +63,7 @@ def test_the_default_language_model_is_two_layers_of_1200():
     assert [(c.units, c.dropout, c.recurrent_dropout) for c in cells] == [(1200, 0.5, 0.5)] * 2
 
 
+@pytest.mark.slow
 def test_saved_models_load_in_a_process_that_has_only_keras(tmp_path):
     models = [
         agreement.recurrent_classifier(10, "lstm", 4, depth=2),
@@ -78,7 +79,9 @@ def test_saved_models_load_in_a_process_that_has_only_keras(tmp_path):
         f"for i in range({len(models)}):\n"
         "    np.save(f'{i}.npy', keras.saving.load_model(f'{i}.keras')(words))"
     )
-    subprocess.run([sys.executable, "-I", "-c", script], cwd=tmp_path, check=True)
+    subprocess.run(
+        [sys.executable, "-I", "-c", script], cwd=tmp_path, check=True, timeout=TIME_LIMIT
+    )
     for index, model in enumerate(models):
         np.testing.assert_allclose(np.load(tmp_path / f"{index}.npy"), model(WORDS), atol=1e-6)
 
@@ -127,18 +130,18 @@ def test_both_methods_read_the_verbs_position(tmp_path, original):
         ),
     )
     settings = LanguageModelSettings(corpus=store.id, units=2, batch_size=16, original=original)
-    course = LanguageModelCourse(settings, Job(tmp_path, tmp_path, 1, False))
-    course.trainer = KnownDistribution(course.vocabulary)
-    metrics = course.test()[0].metrics
+    training = LanguageModelTraining(settings, Job(tmp_path, tmp_path))
+    training.trainer = KnownDistribution(training.vocabulary)
+    metrics = training.test()[0].metrics
     assert metrics["summing"]["n"] > 20
     for method in ("summing", "verb_targeted", "released_lists_at_verb"):
         assert metrics[method]["accuracy"] == 1
     for method in ("released_summing", "released_verb_targeted"):
         assert metrics[method]["accuracy"] == 0
 
-    course.trainer.table[:] = 0
-    metrics = course.test()[0].metrics
-    assert metrics["perplexity"] == pytest.approx(len(course.vocabulary))
+    training.trainer.table[:] = 0
+    metrics = training.test()[0].metrics
+    assert metrics["perplexity"] == pytest.approx(len(training.vocabulary))
     assert metrics["verb_targeted"]["accuracy"] == 0
 
 

@@ -5,7 +5,7 @@ import json
 import psutil
 import pytest
 
-from tests.helpers import run_json, start, wait_until
+from tests.helpers import finish, run_json, start, wait_until
 from tests.test_sweep import SWEEP, assert_same_runs
 
 distributed = pytest.importorskip("distributed", reason="needs the extra named cluster")
@@ -20,6 +20,7 @@ def folders_locked_by(pid):
         return []
 
 
+@pytest.mark.slow
 def test_killing_a_worker_mid_run_loses_nothing_and_changes_no_number(tmp_path, corpus_file):
     sweep, out = (*SWEEP, "--corpus", corpus_file), tmp_path / "cluster"
     local = run_json(*sweep, "--out", tmp_path / "local")
@@ -30,7 +31,7 @@ def test_killing_a_worker_mid_run_loses_nothing_and_changes_no_number(tmp_path, 
         wait_until(lambda: any(out.glob("*/*/checkpoint.npz")), process)
         wait_until(lambda: any(str(out) in path for path in folders_locked_by(victim)), process)
         psutil.Process(victim).kill()
-        stdout, stderr = process.communicate()
+        stdout, stderr = finish(process)
     assert process.returncode == 0, stderr
     assert json.loads(stdout)["runs_trained"] == local["runs_trained"]
     assert_same_runs(out, tmp_path / "local")

@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from tests.helpers import BARKS, ROOT, conllu, run, run_json, start, wait_until
+from tests.helpers import BARKS, ROOT, TIME_LIMIT, conllu, finish, run, run_json, start, wait_until
 
 SMALL = ("--units", 4, "--max-epochs", 1)
 # TensorFlow's C++ asks each shape for its length, and frees a wild pointer if that raises.
@@ -64,6 +64,14 @@ REFUSED = {
     "replication.agreement --corpus one.conllu": "set empty",
     "replication.agreement_lm --corpus one.conllu --encoding klingon": "not a text encoding",
     "replication.dyck --p 1/2": "--p must be above 0 and at most 0.499",
+    "replication.dyck --p 0": "--p must be above 0, not 0",
+    "replication.agreement --units 8192 --layers 16": "GB of memory to train",
+    "replication.dyck --language klingon": "--language must be one of dyck, anbn",
+    "replication.dyck --language copy --min-distance 3": "apply to --language dyck only",
+    "replication.compare nowhere": "no such folder",
+    "replication.compare . --where gru": "expected KEY=VALUE",
+    "replication.study nowhere.toml": "cannot be read",
+    "replication.probe nowhere": "not the folder of a finished run",
     "replication.dyck --p 1/0": "--p must be a fraction",
     "replication.dyck --p 1e999999999": "--p must be a fraction",
     "replication.dyck --n 0": "--n must be from 1",
@@ -106,7 +114,9 @@ REFUSED = {
 def without_tensorflow(commands, folder):
     script = f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{WITHOUT_TENSORFLOW}"
     arguments = [sys.executable, "-c", script, json.dumps(list(commands))]
-    finished = subprocess.run(arguments, cwd=folder, capture_output=True, text=True)
+    finished = subprocess.run(
+        arguments, cwd=folder, capture_output=True, text=True, timeout=TIME_LIMIT
+    )
     assert finished.returncode == 0, finished.stderr
     return json.loads(finished.stdout)
 
@@ -149,7 +159,9 @@ def test_agreement_finds_data_corpus_prints_a_table_quietly_and_reuses(tmp_path,
     (tmp_path / "data/corpus/a.conllu").write_bytes(corpus_file.read_bytes())
     finished = run("replication.agreement", "--vocab", "100k", *SMALL, cwd=tmp_path)
     assert re.fullmatch(
-        r"(\s*reading corpus.*)*\s*warning: .* too small .*\nTraining in .*\nepoch 1: loss .*\n",
+        r"(\s*reading corpus.*)*\s*warning: .* too small .*\nTraining in .*\n"
+        r"Device: CPU. Trained by compiled kernels.\nepoch 1: loss .*\n"
+        r"warning: .*% of the test cases hold a word or tag that no training input had.*\n",
         finished.stderr,
     )
     assert re.search(
@@ -160,8 +172,10 @@ def test_agreement_finds_data_corpus_prints_a_table_quietly_and_reuses(tmp_path,
     correct, n = (sum(row[key] for row in result["by_attractors"]) for key in ("correct", "n"))
     assert result["accuracy"] == correct / n
     assert result["train_examples_per_second"] > 0
+    assert f"{result['words_never_trained']:.1%} of the test cases" in finished.stderr
 
 
+@pytest.mark.slow
 def test_the_language_models_keys(tmp_path, corpus_file):
     result = run_json(
         "replication.agreement_lm", *SMALL, "--corpus", corpus_file, "--out", tmp_path
@@ -171,15 +185,21 @@ def test_the_language_models_keys(tmp_path, corpus_file):
         assert result[method].keys() >= {"accuracy", "by_attractors"}
 
 
+@pytest.mark.slow
 def test_ctrl_c_while_tensorflow_calls_back_into_python():
     finished = subprocess.run(
-        [sys.executable, "-c", INTERRUPTED_IN_A_CALLBACK], cwd=ROOT, capture_output=True, text=True
+        [sys.executable, "-c", INTERRUPTED_IN_A_CALLBACK],
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        timeout=TIME_LIMIT,
     )
     assert finished.returncode == 130
     assert finished.stdout == "the callback returned\n"
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_the_same_command_resumes(tmp_path, stop):
     flags = ("--units", 8, "--train-words", 5000, "--test-words", 99, "--epochs", 40)
     # A shell's background jobs, and so their children, would otherwise ignore SIGINT.
@@ -187,7 +207,7 @@ def test_the_same_command_resumes(tmp_path, stop):
     process = start("replication.dyck", *flags, "--out", tmp_path, preexec_fn=at_a_terminal)
     wait_until(lambda: any(tmp_path.glob("dyck/*/checkpoint.npz")), process)
     process.send_signal(stop)
-    assert "Traceback" not in process.communicate()[1]
+    assert "Traceback" not in finish(process)[1]
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
     finished = run("replication.dyck", *flags, "--out", tmp_path, "--json")
     assert "Resuming after epoch" in finished.stderr

@@ -8,13 +8,14 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data_prep.dyck.language import END, Dyck
-from data_prep.dyck.sampler import sample, task_lengths, word_lengths
+from data_prep.dyck.brackets import END, Dyck
+from data_prep.dyck.language import oracle_perplexity
+from data_prep.dyck.sampler import pairs, sample, task_lengths, word_lengths
 from data_prep.dyck.variants import Variant
 from data_prep.dyck.windows import pieces
-from models import dyck
-from models.bptt import decayed_rate
-from models.rnnlm import RnnlmTrainer, schedule
+from models.networks import dyck
+from models.trainers.bptt import decayed_rate
+from models.trainers.rnnlm import RnnlmTrainer, schedule
 from replication.dyck import scores
 
 HARD = Dyck(4, Fraction(6, 16))
@@ -54,8 +55,10 @@ def test_samples_follow_the_equations(sixteenths):
     symbols = sample(language, 131_072, 0)
     lengths = word_lengths(symbols)
     assert lengths.mean() == pytest.approx(language.mean_length, rel=0.03)
-    assert task_lengths(symbols, 3).mean() == pytest.approx(1 + 8 / (8 - sixteenths), rel=0.03)
-    assert language.oracle_perplexity(lengths) == pytest.approx(
+    assert task_lengths(symbols, *pairs(symbols, 3)[:2]).mean() == pytest.approx(
+        1 + 8 / (8 - sixteenths), rel=0.03
+    )
+    assert oracle_perplexity(Variant(language), symbols) == pytest.approx(
         language.baseline_perplexity, rel=0.005
     )
     assert sixteenths < 7 or lengths.max() > 500
@@ -77,7 +80,7 @@ def test_streams_are_fixed_by_their_seed_and_independent():
 def test_task_length_of_the_papers_example():
     symbols = np.array([2, 1, 4, 5, 1, 1, 4, 3, 6, 4, END, 1, 4, END])
     assert word_lengths(symbols).tolist() == [10, 2]
-    assert task_lengths(symbols, 3).tolist() == [6, 2]
+    assert task_lengths(symbols, *pairs(symbols, 3)[:2]).tolist() == [6, 2]
 
 
 def test_a_uniform_model_has_the_vocabularys_perplexity_and_no_bracket_right():

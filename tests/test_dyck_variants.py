@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from data_prep.dyck.language import END, Dyck
+from data_prep.dyck.brackets import END, Dyck
 from data_prep.dyck.sampler import pairs, word_ends, word_lengths
 from data_prep.dyck.variants import Variant
 from replication import api

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from models.adam import AdamTrainer
-from models.agreement import language_model, recurrent_classifier
-from models.encoders import stack
 from models.fast import grouped
-from replication import api, encoders
+from models.networks import stack
+from models.networks.agreement import language_model, recurrent_classifier
+from models.trainers.adam import AdamTrainer
+from replication import api
+from replication.runs import networks
 from tests.helpers import ROOT, run_json
 from tests.test_fast_path import assert_all_close, batch, shaken
 
@@ -31,7 +32,7 @@ def test_the_stack_follows_the_worked_example_of_grefenstette_et_al():
 def test_groups_of_like_length_give_the_plain_update(name, kind, monkeypatch):
     monkeypatch.setattr(grouped, "GROUP_TOKENS", 90)
     make = language_model if kind == "lm" else recurrent_classifier
-    options = {"units": 6, "depth": 1, "dropout": 0, "embedding": 5, "cell": encoders.builder(name)}
+    options = {"units": 6, "depth": 1, "dropout": 0, "embedding": 5, "cell": networks.builder(name)}
     plain, fast = (
         trainer(shaken(make(30, **options)), 0.01)
         for trainer in (AdamTrainer, grouped.GroupedAdamTrainer)
@@ -44,14 +45,15 @@ def test_groups_of_like_length_give_the_plain_update(name, kind, monkeypatch):
     assert_all_close(*([v.numpy() for v in t.optimizer.variables] for t in (fast, plain)), 1e-7)
 
 
-@pytest.mark.parametrize("name", encoders.ENCODERS)
+@pytest.mark.parametrize("name", networks.ENCODERS)
 def test_no_encoder_sees_later_words(name):
-    model = shaken(language_model(9, 6, 2, 0, 5, cell=encoders.builder(name)))
+    model = shaken(language_model(9, 6, 2, 0, 5, cell=networks.builder(name)))
     first, second = np.asarray(model(np.array([[1, 2, 3, 4], [1, 2, 5, 0]])))
     assert first[:2] == pytest.approx(second[:2])
     assert first[2] != pytest.approx(second[2])
 
 
+@pytest.mark.slow
 def test_a_saved_stack_scores_the_same_in_a_fresh_process(store, corpus_file, tmp_path):
     run = api.train("agreement", store, model="stack", units=4, max_epochs=1, verbose=False)
     scored = run_json("replication.score", run.folder, corpus_file, "--out", tmp_path)
@@ -78,7 +80,7 @@ def test_the_manuals_example_trains_and_its_source_names_the_run(write_model, st
     assert "Conv1D" in [layer["type"] for layer in run.metrics["layers"]]
     assert api.train("dyck", model=model, **TINY).metrics["perplexity"] < 12
     write_model("my_package", source.replace("units, 3", "units, 2"))
-    assert type(run.settings)(**run.settings.as_json() | {"source": ""}).hash != run.settings.hash
+    assert type(run.settings)(**run.settings.as_json() | {"source": None}).hash != run.settings.hash
     with pytest.raises(api.InputError, match="its source changed"):
         api.train("agreement", store, model=model, units=4, max_epochs=1)
     (run.folder.parents[1] / "my_package.py").unlink()
@@ -101,3 +103,12 @@ def test_a_misleading_or_broken_network_is_refused(write_model, store, name, kin
     )
     with pytest.raises(api.InputError, match=message):
         api.train(kind, model=model, **(TINY if kind == "dyck" else {"corpus": store}))
+
+
+def test_a_network_that_could_never_be_loaded_is_named_before_it_trains(write_model, capsys):
+    source = (
+        "from keras import layers\ndef build(x, **_):\n  return layers.Lambda(lambda x: 2 * x)(x)"
+    )
+    api.train("dyck", model=write_model("doubles", source), **TINY)
+    errors = capsys.readouterr().err
+    assert errors.index("can never be loaded") < errors.index("epoch 1")

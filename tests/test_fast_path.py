@@ -10,15 +10,15 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from data_prep.dyck.windows import pieces, windows
-from models import agreement, dyck
-from models.adam import AdamTrainer
-from models.bptt import BpttTrainer
 from models.fast import adam, cells, products
 from models.fast.adam import FastAdamTrainer
 from models.fast.bptt import FastBpttTrainer
 from models.fast.matmul import add_row_product, matmul
 from models.fast.rnnlm import FastRnnlmTrainer
-from models.rnnlm import RnnlmTrainer
+from models.networks import agreement, dyck
+from models.trainers.adam import AdamTrainer
+from models.trainers.bptt import BpttTrainer
+from models.trainers.rnnlm import RnnlmTrainer
 
 
 @pytest.fixture(autouse=True)

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from data_prep.agreement.features import label_of, read_features
 from data_prep.agreement.prepare import prepare
+from data_prep.agreement.readers.features import label_of, read_features
 from data_prep.errors import InputError
-from models.adam import AdamTrainer
-from models.agreement import recurrent_classifier
 from models.fast.adam import FastAdamTrainer
+from models.networks.agreement import recurrent_classifier
+from models.trainers.adam import AdamTrainer
 from replication import api
 from replication.report.page import build_report
 from tests.helpers import run
@@ -82,7 +82,7 @@ def test_four_classes_are_learnt_across_attractors_and_reach_the_report(tmp_path
     assert trained.metrics["accuracy"] == 1
     by_count = [row["baselines"]["last_noun"] for row in trained.metrics["by_attractors"]]
     assert by_count == [1, 0]
-    build_report(tmp_path, tmp_path / "report")
+    build_report([tmp_path], tmp_path / "report")
     assert "t.conllu (number, gender)" in (tmp_path / "report/agreement-features.csv").read_text()
     warned = run("data_prep.agreement", tmp_path / "t.conllu", "--feature", "gender", cwd=tmp_path)
     assert "too small to support a conclusion" in warned.stderr

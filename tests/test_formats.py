@@ -11,10 +11,10 @@ import tensorflow_datasets as tfds
 import data_prep.builders  # noqa: F401  (registers the builders)
 from data_prep.agreement.blocks import block_of
 from data_prep.agreement.cases import find_cases
-from data_prep.agreement.fast_treebank import regular_block
 from data_prep.agreement.prepare import prepare
+from data_prep.agreement.readers.fast_treebank import regular_block
+from data_prep.agreement.readers.treebank import WACKY, read_treebank
 from data_prep.agreement.splits import is_test, split
-from data_prep.agreement.treebank import WACKY, read_treebank
 from data_prep.agreement.vocabulary import Vocabulary
 from data_prep.dyck.sampler import sample
 from data_prep.errors import InputError

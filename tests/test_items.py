@@ -2,9 +2,11 @@
 
 import json
 
+import openpyxl
 import pytest
 
 from data_prep.errors import InputError
+from data_prep.items.formula import Region, parse_formula
 from data_prep.items.item import Text, minimal_pair
 from data_prep.items.reading import read_items
 
@@ -50,12 +52,25 @@ def test_gulordavas_rows_pair_up_in_either_order(tmp_path):
         ("a.csv", "good,bad\nIt runs,", "a.csv:2: expected 1 to 300 words, found 0"),
         ("a.csv", "good,bad,attractors\na,b,many", "a.csv:2: expected a count"),
         ("a.csv", "It runs,It run", "a.csv:1: .*columns good and bad"),
+        (
+            "a.csv",
+            "good,bad,x,y\nThe dogs, sadly bark.,The dogs, sadly barks.",
+            ":2: .*share no word",
+        ),
+        ("a.txt", "True\twe are\nFalse\twe is\nTrue\tit is", "a.txt:3: a True line needs"),
+        ("a.json", '{"predictions": [\n', "a.json:1: not JSON"),
+        (
+            "a.csv",
+            "preamble,subject,trials,correct\nThe key,singular,3,4",
+            "a.csv:2: expected counts",
+        ),
         ("a.csv", "good,bad\n", "holds no sentence"),
         ("a.txt", "It runs\tIt run", "a.txt:1: this looks like a table"),
         ("a.txt", "\n" + "so " * 301, "a.txt:2: expected 1 to 300 words"),
         ("a.jsonl", '{"sentence_good": 3}', "a.jsonl:1: expected one JSON object"),
         ("a.tab", TABLE + RIGHT, "a.tab:2: no row gives"),
-        ("a.xlsx", "PK", "as CSV"),
+        ("a.ods", "PK", "as CSV"),
+        ("a.xlsx", "PK", "not a workbook"),
     ],
 )
 def test_bad_files(tmp_path, name, text, message):
@@ -87,3 +102,103 @@ def test_cutting_and_joining_words():
     words = Text.typed(text).words
     assert " ".join(words) == "Bob 's keys ( 3.5 kg ) do n’t fit , do they ?"
     assert Text.of(words).text == text
+
+
+def test_a_sentence_that_looks_like_a_header_is_a_sentence(tmp_path):
+    lines = [
+        "The keys [are/is] here.",
+        "All films, good, bad, or dull, [end/ends].",
+        "Good, bad, fine.",
+    ]
+    assert [bool(item.bad) for item in read(tmp_path, "a.txt", "\n".join(lines))] == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "choice", ["[are/is", "are/is]", "[are\\is]", "[are/is/be]", "[are,is]", "(are/is)"]
+)
+def test_a_mistyped_choice_is_refused(tmp_path, choice):
+    with pytest.raises(InputError, match=r"a\.txt:2: expected two forms"):
+        read(tmp_path, "a.txt", f"They [sic] are/were here.\nThe keys {choice} here.")
+
+
+def test_rs_missing_value_is_an_unknown_count_but_still_a_word(tmp_path):
+    (item,) = read(tmp_path, "a.csv", '"","good","bad","attractors"\n"1","NA is","NA are",NA')
+    assert (item.good.words[0], item.attractors) == ("NA", -1)
+
+
+def test_utf16_without_a_mark_is_refused_until_it_is_named(tmp_path):
+    (tmp_path / "a.txt").write_bytes("The keys [are/is] here.".encode("utf-16-le"))
+    with pytest.raises(InputError, match=r"a\.txt:1: not utf-8 text.*--encoding"):
+        read_items(tmp_path / "a.txt", "utf-8")
+    assert read_items(tmp_path / "a.txt", "utf-16-le")[0].label == "plur"
+
+
+@pytest.mark.parametrize(
+    "form", ["True\t{}\nFalse\t{}\nFalse\t{}", "CLAMS\r\n\r\nTRUE;{}\r\nFALSE;{}\r\nFALSE;{}\r\n"]
+)
+def test_each_false_line_of_clams_pairs_with_the_last_true(tmp_path, form):
+    items = read(tmp_path, "a.txt", form.format("we are", "we is", "we am"))
+    assert [(item.good.text, item.bad.text) for item in items] == [
+        ("we are", "we is"),
+        ("we are", "we am"),
+    ]
+
+
+def test_zorro_has_the_bad_sentence_first(tmp_path):
+    text = "the keys on the box is flat .\nthe key on the box is flat .\n"
+    (item,) = read(tmp_path, "agreement_subject_verb-x.txt", text)
+    assert (item.good.words[1], item.verb, item.rival_verb, item.label) == ("key", 5, 5, "sing")
+    assert len(read(tmp_path, "renamed.txt", text * 10)) == 10
+    assert len(read(tmp_path, "sentences.txt", text)) == 2
+
+
+@pytest.mark.parametrize(
+    ("pattern", "count"),
+    [
+        ("clams/en/simple_agrmt.txt", 140),
+        ("zorro/*", 2000),
+        ("syntaxgym/number*", 19),
+        ("sap/*", 48),
+    ],
+)
+def test_the_fields_suites_as_shipped(shared, pattern, count):
+    assert {len(read_items(path, "utf-8")) for path in (shared / "data").glob(pattern)} == {count}
+
+
+def test_regions_from_a_workbook_or_named_columns(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (
+        ["My items"],
+        [],
+        ["Item", "Subject", "Verb", "Rest"],
+        [1, 'The "keys"', "are", None],
+    ):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="--regions"):
+        read_items(tmp_path / "a.xlsx", "utf-8")
+    (item,) = read_items(tmp_path / "a.xlsx", "utf-8", ["subject", "verb", "rest"])
+    assert (item.good.text, item.columns) == ('The "keys" are', {"Item": "1"})
+    assert item.good.regions == [("Subject", 4), ("Verb", 1), ("Rest", 0)]
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("(1;%a%) < (1;%b%)", True),
+        ("[(1;%b%) - (1;%a%)] - 1 = 1.0005", True),
+        ("(1;%b%) - (1;%a%) - 1 > 1", False),
+        ("[(1;%a%) > 5] & [(1;%a%) > 5] | [(*;%b%) > 3]", True),
+        ("__import__('os')", ValueError),
+        ("(1;%a%) + 1", ValueError),
+        ("[(1;%a%) < 2", ValueError),
+        ("(1;%a%) < 2 < 3", ValueError),
+    ],
+)
+def test_formulas(formula, expected):
+    bits = {Region("1", "a"): 1.0, Region("1", "b"): 3.0, Region("*", "b"): 4.0}
+    if expected is ValueError:
+        with pytest.raises(ValueError):
+            parse_formula(formula)
+    else:
+        assert parse_formula(formula).value(bits) is expected

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from data_prep import token_stream
-from replication.nnlm.course import NnlmCourse, mean_loss
+from replication import api
 from replication.nnlm.settings import NnlmSettings
+from replication.nnlm.training import NnlmTraining, token_losses
 from tests.helpers import run, run_json
 from tests.test_traces import keras_weights
 
@@ -24,14 +25,14 @@ def test_a_trace_from_its_text_files_to_its_perplexities(shared):
         token_stream.encode(folder / f"{n}.txt", "utf-8", words) for n in ("train", "test")
     )
     settings = NnlmSettings(**{k: trace[k].item() for k in NnlmSettings().as_json() if k in trace})
-    course, history = NnlmCourse(settings, len(words), train, test), []
-    course.trainer.set_weights(keras_weights(trace, "init"))
-    while not course.is_finished(history):
-        list(course.steps(history))
-        history.append(course.validate())
+    training, history = NnlmTraining(settings, words, train, test), []
+    training.trainer.set_weights(keras_weights(trace, "init"))
+    while not training.is_finished(history):
+        list(training.steps(history))
+        history.append(training.validate())
     found = [epoch["validation/perplexity"] for epoch in history]
     assert found == pytest.approx(trace["valid_ppl"][1:], rel=5e-6)
-    assert math.exp(mean_loss(course.trainer, test, 20, 1)) == pytest.approx(
+    assert math.exp(token_losses(training.trainer, test, 20, 1).mean()) == pytest.approx(
         trace["test_ppl"], 5e-6
     )
 
@@ -49,8 +50,8 @@ def test_ids_go_by_count_then_appearance_and_unseen_words_are_unknown(tmp_path, 
 def test_starting_weights_have_the_toolkits_bounds(method):
     sizes = {"embed_size": 40, "hidden_size": 64, "num_layers": 1, "bottleneck_size": 300}
     settings = NnlmSettings(model="gru", init_method=method, init_scale=0.02, **sizes)
-    embedding, kernel, recurrent, bias, *dense = NnlmCourse(
-        settings, 500, IDS, IDS
+    embedding, kernel, recurrent, bias, *dense = NnlmTraining(
+        settings, ["w"] * 500, IDS, IDS
     ).model.get_weights()
     xavier = [6 / 540, 6 / 364, 3 / 300, 6 / 800, 3 / 500]
     bounds = np.sqrt(xavier) if method == "xavier" else [0.02] * 5
@@ -64,20 +65,23 @@ def test_starting_weights_have_the_toolkits_bounds(method):
 
 def test_dropout_acts_in_training_only_and_its_state_is_saved():
     sizes = {"embed_size": 4, "hidden_size": 4, "bottleneck_size": 3, "activation": "relu6"}
-    course = NnlmCourse(
-        NnlmSettings(input_keep_prob=0.9, output_keep_prob=0.5, **sizes), 7, IDS, IDS
+    training = NnlmTraining(
+        NnlmSettings(input_keep_prob=0.9, output_keep_prob=0.5, **sizes), ["w"] * 7, IDS, IDS
     )
-    rates = [layer.rate for layer in course.model.layers if isinstance(layer, keras.layers.Dropout)]
+    rates = [
+        layer.rate for layer in training.model.layers if isinstance(layer, keras.layers.Dropout)
+    ]
     assert rates == pytest.approx([0.1, 0.5, 0.5])
-    assert course.validate() == course.validate()
-    state, weights = course.trainer.get_state(), course.trainer.get_weights()
-    first = list(course.steps([]))
-    course.trainer.set_weights(weights)
-    assert list(course.steps([])) != first
-    course.trainer.set_state(state)
-    assert list(course.steps([])) == first
+    assert training.validate() == training.validate()
+    state, weights = training.trainer.get_state(), training.trainer.get_weights()
+    first = list(training.steps([]))
+    training.trainer.set_weights(weights)
+    assert list(training.steps([])) != first
+    training.trainer.set_state(state)
+    assert list(training.steps([])) == first
 
 
+@pytest.mark.slow
 def test_train_then_test(tmp_path):
     (tmp_path / "text").write_text("the cat sat\na dog ran far\n" * 200)
     train = ("train", "--train_file", "text", "--test_file", "text", "--save_dir", "saved")
@@ -89,5 +93,6 @@ def test_train_then_test(tmp_path):
     test = ("test", "--model_file", "saved/model.ckpt", "--test_file", "text", "--batch_size", 10)
     tested = run_json("replication.nnlm", *test, cwd=tmp_path)
     assert tested["perplexity"] == pytest.approx(trained["perplexity"])
+    assert api.load_run(tmp_path / "saved").metrics["perplexity"] == trained["perplexity"]
     refused = run("replication.nnlm", *train, "--model", "gru", cwd=tmp_path)
     assert (refused.returncode, "holds a model of other flags" in refused.stderr) == (2, True)

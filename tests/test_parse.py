@@ -45,6 +45,7 @@ def test_parts_stop_within_max_words_and_keep_their_bounds(monkeypatch):
     assert list(parsing.in_parts(WORDS * 3, 0)) == [[FIRST, SECOND]] * 3
 
 
+@pytest.mark.slow
 def test_a_hub_name_streams_parquet_files(tmp_path, monkeypatch):
     """The library looks for a folder of that name first, so this is the README's very line."""
     datasets = pytest.importorskip("datasets", reason="needs the extra named parse")
@@ -68,6 +69,7 @@ def test_a_hub_name_streams_parquet_files(tmp_path, monkeypatch):
         list(paragraphs.hub_paragraphs("hf:some/name"))
 
 
+@pytest.mark.slow
 def test_text_becomes_cases_and_a_second_call_parses_only_what_is_new(tmp_path):
     pytest.importorskip("en_core_web_sm", reason="needs spaCy's model en_core_web_sm")
     text, out = tmp_path / "text.txt", tmp_path / "parsed"

@@ -8,7 +8,7 @@ import pytest
 from data_prep.agreement.pipelines import Batches
 from data_prep.agreement.prepare import prepare
 from data_prep.agreement.splits import is_test, split
-from data_prep.agreement.vocabulary import Vocabulary
+from data_prep.agreement.vocabulary import Inputs, Vocabulary
 from data_prep.errors import InputError
 from tests.helpers import BARKS, KEYS, conllu
 
@@ -55,15 +55,19 @@ def test_a_run_keeps_the_commonest_tag_of_each_other_word(tmp_path):
     assert described["other_words_by_commonest_tag"] == {"VBZ": ["barks"], "PRP": ["it"]}
 
 
-@pytest.mark.parametrize("pad_left", [False, True])
-def test_batches_spell_the_right_words(tmp_path, pad_left):
+@pytest.mark.parametrize("original", [False, True])
+def test_batches_spell_the_right_words(tmp_path, original):
     (tmp_path / "a.conllu").write_text(conllu(KEYS, BARKS))
     store = prepare([tmp_path], tmp_path)
     vocabulary = Vocabulary(store.tags, store.words[:1])
     names = np.array(["-", "|", *vocabulary.tags, *vocabulary.words])
-    batches, rows = Batches(store, vocabulary, 2, pad_left), np.array([1, 0], np.uint32)
+    batches, rows = (
+        Batches(store, vocabulary, 2, original, not original),
+        np.array([1, 0], np.uint32),
+    )
 
     def check(ids, width, *expected):
+        pad_left = original and width
         width = width if pad_left else max(len(text.split()) for text in expected)
         for row, text in zip(names[ids].tolist(), expected, strict=True):
             padding = ["-"] * (width - len(text.split()))
@@ -73,8 +77,36 @@ def test_batches_spell_the_right_words(tmp_path, pad_left):
     check(words, 50, "PRP", "the NNS IN the NN")
     assert plural.tolist() == [0, 1]
     ((inputs, targets),) = batches.sentences(rows).as_numpy_iterator()
-    check(inputs, 51, "| PRP VBZ", "| the NNS IN the NN VBP RB")
-    check(targets, 51, "PRP VBZ |", "the NNS IN the NN VBP RB |")
+    if original:
+        check(inputs, 0, "PRP VBZ", "the NNS IN the NN VBP RB")
+        check(targets, 0, "VBZ |", "NNS IN the NN VBP RB |")
+    else:
+        check(inputs, 0, "| PRP VBZ", "| the NNS IN the NN VBP RB")
+        check(targets, 0, "PRP VBZ |", "the NNS IN the NN VBP RB |")
     ((inputs, columns),) = batches.verb_positions(rows).as_numpy_iterator()
     assert names[inputs[[0, 1], columns]].tolist() == ["PRP", "NN"]
     assert names[inputs[[0, 1], columns + 1]].tolist() == ["VBZ", "VBP"]
+
+
+def test_a_training_vocabulary_has_the_words_that_its_inputs_hold_twice(store):
+    rows = split(store.case_hashes(), 10)
+
+    def inputs(chosen):
+        for case in store.cases[chosen]:
+            yield list(zip(*store.sentence(case["sentence"]), strict=True))[: case["verb"]]
+
+    counts = Counter(word for tokens in inputs(rows.train) for word, _ in tokens)
+    training, test = (Inputs.of_cases(store, own) for own in (rows.train, rows.test))
+    vocabulary = Vocabulary.from_training(training, 10**6)
+    assert set(vocabulary.words) == {word for word, count in counts.items() if count >= 2}
+    assert [counts[word] for word in Vocabulary.from_training(training, 5).words] == [
+        count for _, count in counts.most_common(5)
+    ]
+    whole = Vocabulary.most_frequent(store, 10**6)
+    strange = [
+        any(word in whole.word_ids and word not in counts for word, _ in tokens)
+        or any(word not in whole.word_ids for word, _ in tokens)  # whose tag was never an input
+        for tokens in inputs(rows.test)
+    ]
+    assert whole.share_never_trained(training, test) == np.mean(strange) > 0.5
+    assert vocabulary.share_never_trained(training, test) < 0.05

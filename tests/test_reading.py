@@ -15,9 +15,9 @@ from data_prep.agreement import prepare as preparing
 from data_prep.agreement import reading
 from data_prep.agreement.blocks import block_of
 from data_prep.agreement.cases import Sentence
-from data_prep.agreement.fast_treebank import regular_block
 from data_prep.agreement.prepare import prepare
-from data_prep.agreement.treebank import CONLL, read_treebank
+from data_prep.agreement.readers.fast_treebank import regular_block
+from data_prep.agreement.readers.treebank import CONLL, read_treebank
 from data_prep.errors import InputError
 from tests.helpers import BARKS, KEYS, conllu, generated
 

@@ -1,69 +1,75 @@
-"""The page and its files."""
+"""The page, its files, and the manual's pages of results."""
 
 import json
 import re
 import shlex
+import shutil
+import subprocess
 from html import unescape
 
 import pandas as pd
 import pytest
 
-from replication.agreement.settings import METHODS
+from replication.agreement.scales import plans
+from replication.analysis.scales import SCALES
 from replication.dyck import grids
-from replication.dyck.tables import perplexities_by_bptt
-from replication.publish import write_page
+from replication.dyck.scales import PLANS as DYCK
+from replication.report import __main__ as command
+from replication.report import manual
+from replication.report.contents import contents_of
+from replication.report.gather import gather
 from replication.report.page import build_report
-from replication.results import Results
-from replication.runs import is_finished
-from replication.scales import SCALES, Plan
-from tests.helpers import run_json
+from replication.runs.folder import is_finished
+from tests.helpers import ROOT, TIME_LIMIT, call
 from tests.made_up import CORPUS, agreement_run, dyck_run
 
-PAPER = Plan(SCALES["paper"], "c")
+PAPER = plans(SCALES["paper"], "c")[0]
 
 
 def build(folder, **choice):
-    report = build_report(folder, folder / "report", **choice)
+    report = build_report([folder], folder / "report", **choice)
     return report, (folder / "report/index.html").read_text("utf-8")
 
 
-def test_with_no_runs_every_claim_is_not_run_and_links_to_its_figure(tmp_path):
+def claims_of(report):
+    return {claim["id"]: claim for claim in report.claims}
+
+
+def test_a_users_own_runs_come_first_and_no_claim_is_listed(tmp_path):
+    run = agreement_run(tmp_path, PAPER.classifier(units=7), 0.8)
     report, page = build(tmp_path)
-    assert [claim["verdict"] for claim in report["claims"]] == ["not run"] * 22
-    links = set(re.findall(r'href="#([^"]+)"', page))
-    assert len(links) > 15
-    assert links <= set(re.findall(r'<section id="([^"]+)"', page))
+    assert [claim["verdict"] for claim in report.claims] == ["not run"] * 24
+    for text in (page, "\n".join(command._lines(report))):
+        assert run.folder.name in text
+        assert "not run" not in text.lower().replace("not-run", "")
 
 
 def test_a_partial_sweep_shows_what_there_is(tmp_path):
     run = agreement_run(tmp_path, PAPER.classifier(), [0.9, 0.8, 0.7, 0.6, 0.5])
     for bptt, gap in [(4, 0.01), (16, 0.03)]:
-        lstm = dyck_run(tmp_path, grids.run(PAPER, "LSTM", bptt=bptt), gap)
+        lstm = dyck_run(tmp_path, grids.run(DYCK["paper"], "LSTM", bptt=bptt), gap)
     report, page = build(tmp_path)
-    assert report["scale"].name == "paper"
+    assert report.scale.name == "paper"
     assert "Not run: GRU; CNN." in page
     assert not re.search(r'(src|<link[^>]*href)="(?!data:)', page)
+    assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r' id="([^"]+)"', page))
     curve = pd.read_csv(tmp_path / "report/agreement-figure-3b.csv")
     expected = [100 * row["accuracy"] for row in run.metrics["by_attractors"]]
     assert curve["accuracy"].tolist() == pytest.approx(expected)
-    (row,) = pd.read_csv(tmp_path / "report/dyck-table-1.csv").itertuples()
-    assert (row.network, row.bptt, row.paper) == ("LSTM", "4, 16", 3.401)
-    assert row.perplexity == pytest.approx(1.02 * lstm.metrics["oracle_perplexity"], abs=1e-3)
+    at_16, mean = pd.read_csv(tmp_path / "report/dyck-table-1.csv").itertuples()
+    assert (mean.network, mean.bptt, mean.paper) == ("LSTM", "4, 16", 3.401)
+    gaps = [row.perplexity / lstm.metrics["oracle_perplexity"] - 1 for row in (at_16, mean)]
+    assert gaps == pytest.approx([0.03, 0.01 + 0.02 * 6.5 / 16], abs=3e-4)
     latex = (tmp_path / "report/dyck-table-1.tex").read_text("ascii")
-    assert rf"{row.perplexity:.3f} $\pm$" in latex
+    assert rf"{mean.perplexity:.3f} $\pm$ 0.001" in latex
     assert (tmp_path / "report/agreement-figure-3b.pdf").read_bytes().startswith(b"%PDF")
 
-
-def test_a_damaged_run_is_named_and_its_old_figures_go(tmp_path):
-    run = agreement_run(tmp_path, PAPER.classifier(), 0.8)
-    build(tmp_path)
-    assert (tmp_path / "report/agreement-figure-6.png").exists()
     (run.folder / "predictions.parquet").write_text("cut short")
-    _, page = build(tmp_path)
-    assert "predictions.parquet: unreadable" in page
+    assert "predictions.parquet: unreadable" in build(tmp_path)[1]
     assert not (tmp_path / "report/agreement-figure-6.png").exists()
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(tmp_path):
     name = "=1+1 <b>$\\x$</b>;'\n\\input"
     corpus = CORPUS | {"name": name, "flags": ["--corpus", name]}
@@ -75,81 +81,129 @@ def test_users_text_stays_text(tmp_path):
     assert "<script>" not in page
     assert "<b>$" not in page
     assert '<span class="subject">&lt;script&gt;</span> <span class="attractor">&amp;amp;' in page
-    command = re.search(r"<code>(python[^<]*figure-6 [^<]*corpus[^<]*)</code>", page)[1]
-    assert name in shlex.split(unescape(command))
+    line = re.search(r"<code>(python[^<]*figure-6 [^<]*corpus[^<]*)</code>", page)[1]
+    assert name in shlex.split(unescape(line))
     source = pd.read_csv(tmp_path / "report/agreement-figure-6.csv")["source"][0]
     assert source.startswith(f"paper scale; {name}")
 
 
-def test_two_corpora_are_never_mixed(tmp_path):
-    other = CORPUS | {"id": "d", "name": "another"}
-    agreement_run(tmp_path, PAPER.classifier(), 0.8)
-    for change in ({"vocab": 100_000}, {"model": "gru"}):
-        agreement_run(tmp_path, Plan(PAPER.scale, "d").classifier(**change), 0.9, corpus=other)
-    report, _ = build(tmp_path)
-    assert (report["corpus"]["name"], len(report["others"])) == ("another", 1)
-    assert {claim["verdict"] for claim in report["claims"]} == {"not run"}
+def test_a_claim_is_judged_on_the_largest_corpus_that_has_its_runs(tmp_path):
+    large = CORPUS | {"id": "d", "name": "large", "cases": 2_000_000}
+    for change, level in [({}, 0.8), ({"vocab": 100_000}, 0.7), ({"model": "gru"}, 0.8)]:
+        agreement_run(tmp_path, PAPER.classifier(**change), level)
+    for change, level in [({}, 0.85), ({"vocab": 100_000}, 0.9), ({"model": "cnn"}, 0.5)]:
+        agreement_run(tmp_path, PAPER.classifier(corpus="d", **change), level, corpus=large)
+    report = contents_of(gather([tmp_path]), None, None)
+    a3, a5 = claims_of(report)["A3"], claims_of(report)["A5"]
+    assert [(claim["corpus"], claim["verdict"]) for claim in (a3, a5)] == [
+        ("d", "holds"),
+        ("c", "holds"),
+    ]
+    assert [(t["corpus"], t["verdict"]) for t in a3["on_other_corpora"]] == [
+        ("made up", "does not hold")
+    ]
+    (size,) = (one for one in report.sections if one.experiment.name.endswith("by-share"))
+    assert "order returns between 1,234 and 12,340 cases" in size.display.finding
 
 
-def test_published_results_are_small_say_the_same_and_are_not_trained_again(tmp_path):
-    runs, plan = tmp_path / "runs", Plan(SCALES["overnight"], "c")
+def test_published_results_are_small_say_the_same_and_are_not_trained_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runs, plan = tmp_path / "runs", plans(SCALES["overnight"], "c")[0]
+    corpus = CORPUS | {"flags": ["--corpus", str(tmp_path / "mine.conllu")]}
     for change, level in [({}, 0.8), ({"vocab": 100_000}, 0.7), ({"units": 7}, 0.7)]:
-        run = agreement_run(runs, plan.classifier(**change), level)
+        run = agreement_run(runs, plan.classifier(**change), level, corpus=corpus)
         (run.folder / "worst_errors.json").write_text("[]")
     for network, gap in [("Elman", 0.04), ("Elman, batched", 0.015), ("LSTM", 0.01)]:
-        dyck_run(runs, grids.run(plan, network), gap)
-    assert run_json("replication.publish", runs, cwd=tmp_path)["runs_added"] == 5
+        dyck_run(runs, grids.run(DYCK["overnight"], network), gap)
+    monkeypatch.setattr(manual, "write_figures", lambda *_: None)
+    assert call("replication.publish", runs)["runs_added"] == 5
     assert is_finished(plan.classifier(), tmp_path / "results")
     names = {path.name for path in (tmp_path / "results").glob("*/*/*")}
     assert names == {"run.json", "metrics.json", "predictions.parquet"}
-    page = (tmp_path / "docs/results.md").read_text("utf-8")
-    assert re.search(r"\| A3 \|[^|]*\| \*\*does not hold\*\*, items only", page)
-    assert re.search(r"\| Q1 \|[^|]*\| \*\*holds\*\*", page)
-    figures = {f"figures/{path.name}" for path in (tmp_path / "docs/figures").iterdir()}
-    assert figures == set(re.findall(r"\((figures/.*)\)", page))
-    assert "figures/agreement-figure-2a.png" in figures
-    assert "figures/agreement-figure-3b.png" not in figures
-    full, slim = (
-        build(folder)[0]["claims"][5]["tests"][3] for folder in (runs, tmp_path / "results")
+    text = "".join((tmp_path / "docs" / name).read_text("utf-8") for name in manual.PAGES)
+    assert re.search(r"\| A3\. [^|]*\| \*\*does not hold\*\*, provisional", text)
+    assert re.search(r"\| Q1\. [^|]*\| \*\*holds\*\*", text)
+    assert "--scale overnight --corpus mine.conllu`" in text
+    assert not re.search(f"Wikipedia|spaCy|model-labelled|{tmp_path}", text), "those are about ours"
+    sweep = ("dyck-figure-5", "--scale", "overnight", "--dry-run", "--out", "new")
+    assert call("replication.reproduce", *sweep, "--reuse", "results")["runs_reused"] == 3
+
+
+def test_a_comment_is_dropped_when_its_verdict_changes(tmp_path):
+    for size, level in [(10_000, 0.8), (100_000, 0.7)]:
+        agreement_run(tmp_path, PAPER.classifier(vocab=size), level, 2000)
+    notes = [
+        f'[claims.{name}]\nverdict = "does not hold"\ncorpus = "c"\ncomment = "Why."\n'
+        for name in ("A3", "A13")
+    ]
+    (tmp_path / "notes.toml").write_text("".join(notes))
+    claims = claims_of(contents_of(gather([tmp_path]), None, None))
+    assert (claims["A3"]["comment"], claims["A13"]["comment"]) == ("Why.", "")
+
+
+@pytest.fixture(scope="module")
+def published(tmp_path_factory):
+    out = tmp_path_factory.mktemp("report")
+    return build_report([ROOT / "results"], out), out
+
+
+@pytest.mark.slow
+def test_the_manual_is_what_the_published_results_give(published, tmp_path):
+    manual.write_text(published[0], tmp_path)
+    for name in manual.PAGES:
+        wanted = (tmp_path / name).read_text("utf-8")
+        assert (ROOT / "docs" / name).read_text("utf-8") == wanted, "python -m replication.publish"
+    readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
+    assert all(text in readme for one in published[0].chapters for text, _ in one.findings)
+    assert sum(path.stat().st_size for path in (ROOT / "results").rglob("*")) < 50e6
+
+
+@pytest.mark.slow
+def test_every_output_has_the_same_standing_and_conditions(published):
+    report, out = published
+    page, terminal = (
+        unescape((out / "index.html").read_text("utf-8")),
+        "\n".join(command._lines(report)),
     )
-    assert slim["interval"] == pytest.approx(full["interval"], abs=0.001)
+    results = (ROOT / "docs/results.md").read_text("utf-8")
+    numbered = dict(re.findall(r"^(\d+)\. (.*)", results.partition("## Conditions")[2], re.M))
+    for claim in json.loads((out / "claims.json").read_text()):
+        name, standing, conditions = claim["id"], claim["standing"], claim["conditions"]
+        card = page.partition(f'id="{name}"')[2].partition("</div>")[0]
+        assert (re.findall("<li>(.*?)</li>", card), standing in card) == (conditions, True)
+        lines = re.search(rf"^{name} .*{standing}.*((\n  +.*)*)", terminal, re.M)[1].split("\n")
+        assert [line.strip() for line in lines[1:]] == conditions
+        numbers = re.search(rf"^\| {name}\. .*{standing}.*\| ([\d, ]+) \|", results, re.M)[1]
+        assert [numbered[number] for number in numbers.split(", ")] == conditions
 
 
-@pytest.mark.parametrize(("accuracy", "undertrained"), [(0.7, True), (0.8, False)])
-def test_a_language_model_no_better_than_the_majority_is_published_as_no_test_of_the_paper(
-    tmp_path, accuracy, undertrained
-):
-    model = Plan(SCALES["overnight"], "c").language_model()
-    agreement_run(tmp_path / "results", model, dict.fromkeys(METHODS, accuracy))  # majority: 0.73
-    write_page(tmp_path / "results", tmp_path / "docs")
-    page = (tmp_path / "docs/results.md").read_text("utf-8")
-    marked = re.findall(r"^\| (\w+) \|.*from an undertrained model", page, re.MULTILINE)
-    assert marked == (["A12", "Q3"] if undertrained else [])
-    assert ("no test of the paper" in page) == undertrained
-    assert ("has not learnt agreement" in page) == undertrained
+@pytest.mark.slow
+def test_the_page_fits_a_phone_a_desktop_and_a4(published):
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    overflowing = """[...document.querySelectorAll(SELECTOR)]
+        .filter(one => one.scrollWidth > one.clientWidth + 1).length"""
+    with playwright.sync_playwright() as driver:
+        flags = ["--disable-background-networking"]
+        page = driver.chromium.launch(executable_path=chromium, args=flags).new_page()
+        page.goto((published[1] / "index.html").as_uri())
+        for width, medium in [(390, "screen"), (1280, "screen"), (673, "print")]:
+            page.set_viewport_size({"width": width, "height": 800})
+            page.emulate_media(media=medium)
+            # On a phone, a wide table of numbers scrolls inside its own box.
+            boxes = "'html, .claim'" if width == 390 else "'html, .claim, .scroll'"
+            assert page.evaluate(overflowing.replace("SELECTOR", boxes)) == 0, width
+            if width == 1280:
+                assert page.locator("header").bounding_box()["height"] < 780
 
 
-def test_a_language_model_that_attractors_mislead_is_published_as_a_weak_test(tmp_path):
-    model = Plan(SCALES["overnight"], "c").language_model()
-    levels = dict.fromkeys(METHODS, (1, 0.3, 1, 1, 1)) | {"released_summing": (0, 1, 1, 1, 1)}
-    agreement_run(tmp_path / "results", model, levels)
-    write_page(tmp_path / "results", tmp_path / "docs")
-    page = (tmp_path / "docs/results.md").read_text("utf-8")
-    assert re.findall(r"^\| (\w+) \|.*from an undertrained", page, re.MULTILINE) == ["A12", "Q3"]
-    assert "a weak test of the paper" in page
-    assert "has not learnt agreement" not in page
-    overall, misled = re.search(r"\| summing, as released \| (.*)% \| (.*)% \|", page).groups()
-    assert (float(overall), float(misled)) == (pytest.approx(60, abs=1), 100)
-
-
-def test_perplexity_by_bptt_interpolates_the_windows_that_were_not_run(tmp_path):
-    plan = Plan(SCALES["overnight"], "c")
-    gaps = {1: 0.16, 2: 0, 4: 0, 8: 0, 16: 0}
-    runs = [dyck_run(tmp_path, grids.run(plan, "GRU", bptt=b), gap) for b, gap in gaps.items()]
-    table = perplexities_by_bptt(Results(runs, plan))
-    oracle = runs[0].metrics["oracle_perplexity"]
-    assert list(table) == ["GRU"]
-    assert list(table["GRU"] / oracle)[:6] == pytest.approx([1.16, 1, 1, 1, 1, 1.01], abs=0.001)
-    assert table.loc["1 to 16, paper", "GRU"] == 3.396
-    assert "1 to 16, interpolated" not in perplexities_by_bptt(Results(runs[1:], plan)).index
-    assert perplexities_by_bptt(Results(runs[-1:], plan)).empty
+@pytest.mark.slow
+def test_the_latex_tables_compile_and_fit_the_page(published):
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs pdflatex")
+    tables = [rf"\input{{{path.name}}}\par" for path in published[1].glob("*.tex")]
+    preamble = r"\documentclass[a4paper]{article}\usepackage{booktabs,graphicx}\begin{document}"
+    command = ["pdflatex", "-halt-on-error", "".join([preamble, *tables, r"\end{document}"])]
+    log = subprocess.run(command, cwd=published[1], capture_output=True, timeout=TIME_LIMIT)
+    assert (len(tables), log.returncode, b"Overfull" in log.stdout) == (2, 0, False), log.stdout

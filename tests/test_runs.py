@@ -11,14 +11,16 @@ import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 from data_prep.errors import InputError, RunError
-from models.agreement import recurrent_classifier
-from replication import training
-from replication.agreement.classifier import ClassifierCourse
+from models.keras_internals import seeded
+from models.networks.agreement import recurrent_classifier
+from replication.agreement.classifier import ClassifierTraining
 from replication.agreement.settings import ClassifierSettings, LanguageModelSettings
-from replication.dyck.language_model import RnnlmCourse
 from replication.dyck.settings import DyckSettings
-from replication.runs import KINDS, Run, ensure, is_finished, run_folder
-from replication.training import start_fresh
+from replication.dyck.streams import RnnlmTraining
+from replication.registry import TRAINABLE, load_run
+from replication.runs import training as loop
+from replication.runs.folder import is_finished, run_folder
+from replication.runs.launch import train_or_reuse
 
 TINY = {"embedding": 5, "batch_size": 256, "max_epochs": 4, "patience": 2, "learning_rate": 0.05}
 DYCK = {"units": 5, "train_words": 300, "test_words": 50, "epochs": 4}
@@ -40,7 +42,7 @@ def test_hashes_of_the_defaults_never_change():
         | {"learning_rate": 0.1, "test_words": 10_000},
     }
     for kind, defaults in expected.items():
-        assert KINDS[kind]().as_json().items() >= defaults.items()
+        assert TRAINABLE[kind]().as_json().items() >= defaults.items()
 
 
 @pytest.mark.parametrize(
@@ -69,26 +71,27 @@ def test_spellings_of_one_setting_name_one_run(kind, name, spellings):
         LanguageModelSettings(units=5, **TINY),
         DyckSettings(batch_size=4, decay_after=1, **DYCK),
         DyckSettings(model="elman", **DYCK),
+        DyckSettings(model="elman", plain=True, **DYCK),
     ],
     ids=lambda settings: settings.name,
 )
 def test_a_resumed_run_equals_an_unbroken_one(settings, store, tmp_path, monkeypatch):
     if settings.kind != "dyck":
         settings = replace(settings, corpus=store.id)
-    ensure(settings, tmp_path).folder.rename(tmp_path / "unbroken")
+    train_or_reuse(settings, tmp_path).folder.rename(tmp_path / "unbroken")
     saves = []
 
-    def save_then_stop(*arguments, save=training._save):
+    def save_then_stop(*arguments, save=loop._save):
         save(*arguments)
         saves.append(len(arguments[1]))
         if len(saves) == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(training, "_save", save_then_stop)
+    monkeypatch.setattr(loop, "_save", save_then_stop)
     with pytest.raises(KeyboardInterrupt):
-        ensure(settings, tmp_path)
+        train_or_reuse(settings, tmp_path)
     assert not is_finished(settings, tmp_path)
-    resumed, unbroken = ensure(settings, tmp_path), Run(tmp_path / "unbroken")
+    resumed, unbroken = train_or_reuse(settings, tmp_path), load_run(tmp_path / "unbroken")
     assert saves == list(range(1, unbroken.metrics["epochs"] + 1))
     assert len(saves) > 2
     pd.testing.assert_frame_equal(resumed.predictions, unbroken.predictions, check_exact=True)
@@ -101,8 +104,8 @@ def scripted(monkeypatch, course_class, losses):
     """Returns the list that receives the weights at each validation."""
     weights = []
 
-    def validate(course):
-        weights.append(course.trainer.get_weights())
+    def validate(training):
+        weights.append(training.trainer.get_weights())
         return {"validation/loss": losses[len(weights) - 1]}
 
     monkeypatch.setattr(course_class, "validate", validate)
@@ -111,22 +114,22 @@ def scripted(monkeypatch, course_class, losses):
 
 @pytest.mark.parametrize(("patience", "epochs", "best"), [(1, 3, 2), (2, 6, 4)])
 def test_stopping_and_the_best_epochs_weights(store, tmp_path, monkeypatch, patience, epochs, best):
-    weights = scripted(monkeypatch, ClassifierCourse, [0.6, 0.5, 0.55, 0.4, 0.45, 0.41, 0.1])
-    run = ensure(ClassifierSettings(corpus=store.id, units=4, patience=patience), tmp_path)
+    weights = scripted(monkeypatch, ClassifierTraining, [0.6, 0.5, 0.55, 0.4, 0.45, 0.41, 0.1])
+    run = train_or_reuse(ClassifierSettings(corpus=store.id, units=4, patience=patience), tmp_path)
     assert run.metrics["epochs"] == epochs
     saved = keras.saving.load_model(run.folder / "model.keras")
     np.testing.assert_array_equal(saved.get_weights()[1], weights[best - 1][1])
 
 
 def test_rnnlm_goes_on_from_before_an_epoch_that_worsened(tmp_path, monkeypatch):
-    weights, starts = scripted(monkeypatch, RnnlmCourse, [2.0, 2.1, 2.2]), []
+    weights, starts = scripted(monkeypatch, RnnlmTraining, [2.0, 2.1, 2.2]), []
 
-    def steps(course, history, steps=RnnlmCourse.steps):
-        starts.append(course.trainer.get_weights())
-        return steps(course, history)
+    def steps(training, history, steps=RnnlmTraining.steps):
+        starts.append(training.trainer.get_weights())
+        return steps(training, history)
 
-    monkeypatch.setattr(RnnlmCourse, "steps", steps)
-    run = ensure(DyckSettings(model="elman", **DYCK), tmp_path)
+    monkeypatch.setattr(RnnlmTraining, "steps", steps)
+    run = train_or_reuse(DyckSettings(model="elman", **DYCK), tmp_path)
     assert [epoch["train/learning_rate"] for epoch in run.document("history.json")] == [
         0.1,
         0.1,
@@ -139,7 +142,7 @@ def test_a_classifier_learns_and_its_saved_model_gives_its_predictions(store, tm
     settings = ClassifierSettings(
         corpus=store.id, vocab=100, units=16, batch_size=32, learning_rate=0.02, max_epochs=4
     )
-    run = ensure(settings, tmp_path)
+    run = train_or_reuse(settings, tmp_path)
     assert run.metrics["accuracy"] > run.metrics["baselines"]["majority"] + 0.15
     vocabulary = run.document("vocabulary.json")
     tags = vocabulary["tags"]
@@ -150,7 +153,7 @@ def test_a_classifier_learns_and_its_saved_model_gives_its_predictions(store, tm
         ids = [word_ids.get(word) or 2 + tags.index(tag) for word, tag in tokens]
         probability = model(np.array([ids[: store.cases[row.case]["verb"]]]))
         assert float(probability[0, 0]) == pytest.approx(row.probability_plural, abs=1e-5)
-    other = ensure(replace(settings, seed=1), tmp_path).predictions
+    other = train_or_reuse(replace(settings, seed=1), tmp_path).predictions
     assert other["case"].equals(run.predictions["case"])
     assert not other["probability_plural"].equals(run.predictions["probability_plural"])
 
@@ -161,7 +164,7 @@ def test_tensorboard_has_each_curve(store, tmp_path):
         (ClassifierSettings(corpus=store.id, units=4, **TINY), "validation_accuracy/attractors_02"),
         (DyckSettings(batch_size=4, **DYCK), "validation/baseline_perplexity"),
     ]:
-        run = ensure(settings, tmp_path)
+        run = train_or_reuse(settings, tmp_path)
         events = EventAccumulator(str(run.folder / "tensorboard")).Reload()
         for tag in (*common, own):
             steps = [event.step for event in events.Tensors(tag)]
@@ -172,7 +175,7 @@ def test_tensorboard_has_each_curve(store, tmp_path):
 def test_divergence_is_a_failure_not_a_result(tmp_path):
     settings = DyckSettings(batch_size=4, learning_rate=1e8, **DYCK)
     with pytest.raises(RunError, match="diverged in epoch 1"):
-        ensure(settings, tmp_path)
+        train_or_reuse(settings, tmp_path)
     assert not is_finished(settings, tmp_path)
 
 
@@ -182,19 +185,19 @@ def test_damaged_and_newer_files_are_named(tmp_path):
     folder.mkdir(parents=True)
     (folder / "checkpoint.npz").write_bytes(b"PK\x03\x04 cut short")
     with pytest.raises(InputError, match=r"checkpoint\.npz: cannot resume"):
-        ensure(settings, tmp_path)
+        train_or_reuse(settings, tmp_path)
     (folder / "checkpoint.npz").unlink()
-    record = ensure(settings, tmp_path).record
+    record = train_or_reuse(settings, tmp_path).record
     (folder / "run.json").write_text(json.dumps(record | {"format_version": 99}))
     with pytest.raises(InputError, match="newer release"):
-        Run(folder)
+        load_run(folder)
 
 
 def test_another_threads_random_draws_change_no_weight():
     def weights(draws):
-        start_fresh(3)
-        for _ in range(draws):
-            random.random()
-        return recurrent_classifier(9, units=2).get_weights()
+        with seeded(3):
+            for _ in range(draws):
+                random.random()
+            return recurrent_classifier(9, units=2).get_weights()
 
     np.testing.assert_equal(weights(0), weights(5))

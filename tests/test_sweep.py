@@ -1,23 +1,26 @@
 """Sweeps: sharing, killing and failing."""
 
 import json
-import time
+from dataclasses import replace
 
 import pandas as pd
 import psutil
+import pytest
 
-from replication.catalogue import EXPERIMENTS, REPLICATION, planned_runs
+from replication.agreement.scales import PLANS
+from replication.dyck.scales import PLANS as DYCK_PLANS
 from replication.dyck.settings import DyckSettings
-from replication.runs import Run, is_finished, run_folder
-from replication.scales import SCALES, Plan
-from replication.sweep import train_locally
+from replication.registry import load_run, papers, planned_runs
+from replication.reproduce import EXPERIMENTS
+from replication.runs.folder import is_finished, run_folder
+from replication.runs.sweep import train_locally
 from tests.helpers import run, run_json, start, wait_until
 
 SWEEP = ("replication.reproduce", "dyck-table-2", "agreement-figure-3e", "--scale", "smoke")
 
 
 def finished_runs(folder):
-    return {path.parent.name: Run(path.parent) for path in folder.glob("*/*/metrics.json")}
+    return {path.parent.name: load_run(path.parent) for path in folder.glob("*/*/metrics.json")}
 
 
 def assert_same_runs(first, second):
@@ -37,15 +40,16 @@ def has_ended(process):
 def test_every_figure_of_both_papers_is_an_experiment_and_the_benchmark_is_shared():
     dyck = [f"dyck-figure-{k}" for k in range(1, 8)] + ["dyck-table-1", "dyck-table-2"]
     figures = ["1", "2a", "2b", *(f"3{letter}" for letter in "abcdef"), "4", "5", "6"]
-    in_papers = {name for name, experiment in REPLICATION.items() if experiment.in_paper}
+    in_papers = {one.name for paper in papers() for one in paper.experiments if one.in_paper}
     assert in_papers == {*dyck, *(f"agreement-figure-{figure}" for figure in figures)}
-    plan = Plan(SCALES["paper"], "id")
+    plan = replace(PLANS["paper"], corpus="id")
     figure_3 = [EXPERIMENTS[f"agreement-figure-3{letter}"] for letter in "abcdef"]
     assert len(planned_runs(figure_3, plan, seeds=2)) == 2 * (1 + 2 + 2 + 3 + 2 + 3 + 3)
-    assert plan.classifier().changed() == {"corpus": "id"}
-    assert plan.language_model().changed() == {"corpus": "id"}
+    assert plan.classifier().changed() == {"corpus": "id", "vocab_from": "training"}
+    assert plan.language_model().changed() == {"corpus": "id", "vocab_from": "training"}
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_ends_with_the_numbers_of_an_unbroken_one(tmp_path, corpus_file):
     sweep, killed = (*SWEEP, "--corpus", corpus_file, "--jobs", 2), tmp_path / "killed"
     total = run_json(*sweep, "--out", tmp_path / "unbroken", "--jobs", 1)["runs_trained"]
@@ -53,8 +57,7 @@ def test_a_killed_sweep_ends_with_the_numbers_of_an_unbroken_one(tmp_path, corpu
     wait_until(lambda: len(list(killed.glob("*/*/metrics.json"))) >= 3, process)
     workers = psutil.Process(process.pid).children(recursive=True)
     process.kill()
-    while not all(map(has_ended, workers)):
-        time.sleep(0.05)
+    wait_until(lambda: all(map(has_ended, workers)))
     done = len(finished_runs(killed))
     assert done < total
     result = run_json(*sweep, "--out", killed)
@@ -62,8 +65,9 @@ def test_a_killed_sweep_ends_with_the_numbers_of_an_unbroken_one(tmp_path, corpu
     assert_same_runs(killed, tmp_path / "unbroken")
 
 
+@pytest.mark.slow
 def test_a_failed_run_is_reported_the_others_go_on_and_the_status_says_so(tmp_path):
-    planned = planned_runs([EXPERIMENTS["dyck-figure-5"]], Plan(SCALES["smoke"]))
+    planned = planned_runs([EXPERIMENTS["dyck-figure-5"]], DYCK_PLANS["smoke"])
     broken = run_folder(planned[1], tmp_path)
     broken.mkdir(parents=True)
     (broken / "checkpoint.npz").write_text("damaged")
@@ -72,10 +76,11 @@ def test_a_failed_run_is_reported_the_others_go_on_and_the_status_says_so(tmp_pa
     assert (finished.returncode, result["runs_trained"]) == (1, 3)
     assert list(result["failures"]) == [f"dyck/{broken.name}"]
     page = (tmp_path / "report/index.html").read_text("utf-8")
-    assert "1 of its 4 runs are not run" in page
+    assert "Only 3 of its 4 settings are run" in page
     assert "cannot resume" in page
 
 
+@pytest.mark.slow
 def test_a_killed_worker_or_a_diverging_run_costs_only_that_run(tmp_path):
     small = {"units": 4, "train_words": 300, "test_words": 20, "batch_size": 4}
     runs = [

@@ -5,9 +5,9 @@ import pytest
 from scipy.special import log_softmax
 
 from data_prep.dyck.windows import windows
-from models.bptt import BpttTrainer, decayed_rate
-from models.dyck import BUILDERS
 from models.fast.bptt import FastBpttTrainer
+from models.networks.dyck import BUILDERS
+from models.trainers.bptt import BpttTrainer, decayed_rate
 
 
 def keras_weights(trace, stage):

@@ -7,25 +7,29 @@ import pytest
 from scipy import stats
 
 from replication.agreement.experiments import BEST
-from replication.catalogue import CLAIMS
-from replication.dyck import grids
-from replication.estimates import ratio
-from replication.report.page import weakest_first
-from replication.results import Results
-from replication.scales import SCALES, Plan
-from replication.verdicts import FAILS, HOLDS, NOT_RUN, UNDECIDED, overall
+from replication.agreement.scales import plans
+from replication.agreement.settings import METHODS
+from replication.analysis.estimates import ratio
+from replication.analysis.results import Results
+from replication.analysis.scales import SCALES
+from replication.analysis.verdicts import FAILS, HOLDS, NOT_RUN, UNDECIDED, Check, overall
+from replication.dyck import grids, measures
+from replication.dyck.scales import PLANS as DYCK
+from replication.dyck.settings import LanguageSettings
+from replication.registry import papers
 from tests.made_up import CORPUS, agreement_run, dyck_run
 
-PAPER = Plan(SCALES["paper"], "c")
+PAPER = plans(SCALES["paper"], "c")[0]
+CLAIMS = {claim.id: claim for paper in papers() for claim in (*paper.claims, *paper.questions)}
 
 
-def judge(claim_id, runs, plan=PAPER):
-    return next(claim for claim in CLAIMS if claim.id == claim_id).judge(Results(runs, plan))
+def judge(claim_id, runs, plan=PAPER, diverged=()):
+    return CLAIMS[claim_id].judge(Results(runs, plan, diverged))
 
 
 def mean_of(values, units=None, group=None):
     units = np.arange(np.shape(values)[-1]) if units is None else units
-    return ratio(values, np.ones(1), units, "test", group)
+    return ratio(values, np.ones(1), units, group)
 
 
 def width(estimate):
@@ -59,8 +63,31 @@ def test_seeds_alone_give_students_interval():
 
 
 def test_a_few_perfect_items_prove_little():
-    assert mean_of(np.ones(10)).interval[0] < 0.75
-    assert mean_of(np.ones(10_000)).interval[0] > 0.999
+    assert mean_of(np.ones(10, bool)).interval[0] < 0.75
+    assert mean_of(np.ones(10_000, bool)).interval[0] > 0.999
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+@pytest.mark.parametrize("truth", [0.0005, 0.01, 0.5, 0.97, 0.99, 0.997, 0.9995])
+def test_a_shares_interval_covers_95_in_100_up_to_either_end(truth, seeds):
+    """Three seeds meet the same items, and differ a little in skill."""
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(400):
+        skill = truth + (seeds > 1) * min(truth, 1 - truth) * random.uniform(-0.2, 0.2, (seeds, 1))
+        low, high = mean_of(random.random(330) < skill, group="a").interval
+        covered += low <= truth <= high
+    assert covered >= 372  # two standard errors under 380
+
+
+@pytest.mark.parametrize(("seeds", "cases_a_sentence"), [(1, 1), (1, 3), (3, 1)])
+def test_one_more_right_answer_never_weakens_a_verdict(seeds, cases_a_sentence):
+    correct, units = np.zeros((330, seeds), bool), np.arange(330) // cases_a_sentence
+    intervals = []
+    for answer in range(correct.size):  # the seeds take turns
+        correct.flat[answer] = True
+        intervals.append(mean_of(correct.T, units, "a").interval)
+    assert (np.diff(intervals, axis=0) >= 0).all()
+    assert Check("", mean_of(correct.T, units), above=0.95).verdict == HOLDS
 
 
 @pytest.mark.parametrize(
@@ -106,14 +133,14 @@ def test_spread_over_seeds_can_undo_a_verdict(tmp_path, levels, expected):
 
 
 def test_a_run_with_no_item_of_a_kind_leaves_that_test_undecided(tmp_path):
-    claim = judge("D9", [dyck_run(tmp_path, grids.run(PAPER, "Elman"))])
+    claim = judge("D9", [dyck_run(tmp_path, grids.run(DYCK["paper"], "Elman"))], DYCK["paper"])
     assert claim["verdict"] == UNDECIDED
     assert (claim["tests"][0]["effect"], claim["tests"][0]["items"]) == (None, 0)
 
 
 @pytest.mark.parametrize(("scale", "generated"), [("quick", False), ("paper", True)])
 def test_reduced_runs_and_the_generated_corpus_show_the_effect_alone(tmp_path, scale, generated):
-    plan, corpus = Plan(SCALES[scale], "c"), CORPUS | {"generated": generated}
+    plan, corpus = plans(SCALES[scale], "c")[0], CORPUS | {"generated": generated}
     runs = [
         agreement_run(tmp_path, plan.classifier(vocab=size), level, corpus=corpus)
         for size, level in [(10_000, 0.7), (100_000, 0.9)]
@@ -144,13 +171,29 @@ def test_each_agreement_claim_points_the_papers_way(tmp_path, as_the_paper_says)
     runs.append(agreement_run(tmp_path, PAPER.language_model(), methods))
     verdicts = {f"A{k}": judge(f"A{k}", runs)["verdict"] for k in range(1, 13)}
     assert verdicts == dict.fromkeys(verdicts, HOLDS if as_the_paper_says else FAILS)
-    assert judge("A13", runs)["verdict"] == HOLDS
+
+
+@pytest.mark.parametrize(
+    ("cases", "expected"),
+    [({}, HOLDS), ({"plural": 0.4}, FAILS), ({"shares": (0.2, 0.5, 0.15, 0.1, 0.05)}, FAILS)],
+)
+def test_a13_can_come_out_either_way(tmp_path, cases, expected):
+    claim = judge("A13", [agreement_run(tmp_path, PAPER.classifier(), 0.8, **cases)])
+    assert (claim["verdict"], claim["standing"]) == (expected, "firm")
+
+
+@pytest.mark.parametrize(("sampled_at", "expected"), [("3/16", HOLDS), ("4/16", FAILS)])
+def test_d1_and_d2_can_come_out_either_way(tmp_path, sampled_at, expected):
+    plan = replace(DYCK["paper"], sixteenths=(3,))
+    words = LanguageSettings(n=1, p=sampled_at).variant
+    runs = [dyck_run(tmp_path, grids.samples(plan)[0], sampled=words)]
+    assert [judge(name, runs, plan)["verdict"] for name in ("D1", "D2")] == [expected] * 2
 
 
 @pytest.mark.parametrize("as_the_paper_says", [True, False])
 def test_each_dyck_claim_points_the_papers_way(tmp_path, as_the_paper_says):
-    plan = Plan(replace(SCALES["paper"], sixteenths=(3, 6), table_bptt=(1, 16)), "c")
-    runs = [dyck_run(tmp_path, sample) for sample in grids.samples(plan)]
+    plan = replace(DYCK["paper"], sixteenths=(3, 6), batched_bptt=(1, 16), rnnlm_bptt=(1, 16))
+    runs = []
     for settings in grids.perplexity_table(plan):
         elman, hard = settings.model == "elman", settings.p == grids.HARD
         if as_the_paper_says:
@@ -160,11 +203,11 @@ def test_each_dyck_claim_points_the_papers_way(tmp_path, as_the_paper_says):
             gap = 0.03 + 0.03 * (settings.bptt == 1) + 0.02 * (not elman)
             errors = {"wrong_beyond": 4, "wrong_symbol": 1}
         runs.append(dyck_run(tmp_path, settings, gap, **errors))
-    verdicts = {f"D{k}": judge(f"D{k}", runs, plan)["verdict"] for k in range(1, 10)}
-    expected = dict.fromkeys(verdicts, HOLDS if as_the_paper_says else FAILS)
-    assert verdicts == expected | {"D1": HOLDS, "D2": HOLDS}
+    names = [f"D{k}" for k in (*range(3, 10), "5b", "6b")]
+    verdicts = {name: judge(name, runs, plan)["verdict"] for name in names}
+    assert verdicts == dict.fromkeys(names, HOLDS if as_the_paper_says else FAILS)
     first = judge("D5", runs, plan)["tests"][0]
-    assert first["test"] == "Elman's gap, p = 3/16, n = 1 (bptt 1, 16)"
+    assert first["test"] == "Elman's gap at n = 1, p = 3/16"
     assert first["effect"] == pytest.approx(0 if as_the_paper_says else 4.5, abs=0.05)
 
 
@@ -173,12 +216,11 @@ def test_the_weakest_test_is_the_nearest_to_failing(tmp_path):
     runs = [agreement_run(tmp_path, PAPER.classifier(embedding=k), v) for k, v in levels.items()]
     claim = judge("A10", runs)
     assert claim["verdict"] == HOLDS
-    wider = [test["test"].split()[1] for test in weakest_first(claim["tests"])]
-    assert wider == ["150", "450", "50"]
+    assert claim["tests"][claim["weakest"]]["test"].startswith("Lead of embeddings of 150 over")
 
 
 def test_a_language_model_on_a_share_meets_rivals_of_that_share(tmp_path):
-    plan = Plan(replace(SCALES["paper"], large_share=10, language_model_share=2), "c")
+    plan = replace(PAPER, large_share=10, language_models={"train_share": 2})
     methods = {"verb_targeted": 0.6, "summing": 0.5}
     runs = [agreement_run(tmp_path, PAPER.language_model(), dict.fromkeys(methods, 0.99))]
     runs.append(agreement_run(tmp_path, replace(runs[0].settings, train_share=2), methods))
@@ -189,14 +231,60 @@ def test_a_language_model_on_a_share_meets_rivals_of_that_share(tmp_path):
     assert effects == pytest.approx([10, 1, 5], abs=0.6)
 
 
-def test_table_1_averages_more_windows_for_the_hardest_language_once_all_networks_have_them(
-    tmp_path,
+def test_a_thinned_grid_is_weighted_as_the_full_one_would_be(tmp_path):
+    plan, gaps = DYCK["overnight"], {1: 0.16, 2: 0, 4: 0, 8: 0, 16: 0}
+    runs = [dyck_run(tmp_path, grids.run(plan, "GRU", bptt=b), gap) for b, gap in gaps.items()]
+    runs.append(dyck_run(tmp_path, grids.run(plan, "Elman"), 0.02))
+    mean = measures.mean_gap(Results(runs, plan), "GRU", 4, grids.HARD)
+    assert mean.value == pytest.approx(0.01, abs=0.0005)  # a plain mean would be 0.032
+    averaged, at_16 = (judge(name, runs, plan) for name in ("D6", "D6b"))
+    assert [claim["tests"][2]["verdict"] for claim in (averaged, at_16)] == [HOLDS, HOLDS]
+    assert ["interpolated" in str(claim["conditions"]) for claim in (averaged, at_16)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("plan", "seeds", "lost", "reason"),
+    [
+        (PAPER, 3, [], None),
+        (PAPER, 1, [], "one seed"),
+        (PAPER, 2, [], "fewer than three seeds"),
+        (PAPER, 3, [3], "1 seed of the 1×150 LSTM diverged"),
+        (replace(PAPER, every_run={"max_epochs": 3}), 3, [], "cut off after 3 epochs"),
+        (replace(PAPER, every_run={"max_epochs": 4}), 3, [], None),
+        (replace(PAPER, every_run={"batch_size": 8}), 3, [], "--batch-size 8"),
+        (replace(PAPER, vocab_from="corpus"), 3, [], "never trained"),
+    ],
+)
+@pytest.mark.parametrize("other", [0.7, 0.9])
+def test_standing_reads_the_runs_and_never_their_outcome(
+    tmp_path, plan, seeds, lost, reason, other
 ):
-    plan = Plan(SCALES["overnight"], "c")
-    planned = [s for s in grids.perplexity_table(plan) if s.p == grids.HARD and s.n in (3, 4)]
-    runs = [dyck_run(tmp_path, s) for s in planned if (s.model, s.bptt) != ("gru", 2)]
-    assert [test["test"].partition(", ")[2] for test in judge("D6", runs, plan)["tests"][::2]] == [
-        "p = 6/16, n = 3 (bptt 4, 16)",
-        "p = 6/16, n = 4 (bptt 1, 4, 8, 16)",
-        "p = 6/16, n = 5",
+    runs = [
+        agreement_run(tmp_path, plan.classifier(vocab=size, seed=seed), level, 2000)
+        for size, level in [(10_000, 0.8), (100_000, other)]
+        for seed in range(seeds)
     ]
+    claim = judge("A3", runs, plan, [plan.classifier(seed=seed) for seed in lost])
+    *shortfalls, size = claim["conditions"]
+    assert size == "The corpus has 200,000 cases, 1/120 of the paper's 24 million."
+    assert claim["standing"] == ("provisional" if reason else "firm")
+    assert [reason in text for text in shortfalls] == [True] * bool(reason)
+
+
+def test_a_small_language_model_that_attractors_mislead_is_a_weak_test(tmp_path):
+    plan = plans(SCALES["overnight"], "c")[0]
+    run = agreement_run(tmp_path, plan.language_model(), dict.fromkeys(METHODS, 0.3))
+    for name in ("A12", "Q3"):
+        conditions = " ".join(judge(name, [run], plan)["conditions"])
+        assert "where the paper's is 2×1200" in conditions
+        assert "has not learnt to find the subject" in conditions
+
+
+def test_d3_shows_each_seed_and_counts_those_that_blew_up(tmp_path):
+    plan = replace(DYCK["paper"], sixteenths=(6,))
+    gaps = enumerate([0.001, 0.3, 0.002])
+    runs = [dyck_run(tmp_path, grids.run(plan, "Elman", 1, seed=s), gap) for s, gap in gaps]
+    claim = judge("D3", runs, plan)
+    assert claim["tests"][0]["by_seed"] == pytest.approx([0.1, 30, 0.2], abs=0.05)
+    assert "Of its 3 runs, 1 blew up" in claim["conditions"][0]
+    assert claim["standing"] == "firm"

@@ -13,6 +13,8 @@ SUBJECTS = frozenset({"nsubj", "nsubj:pass", "nsubjpass", "sbj"})
 AUXILIARIES = frozenset({"aux", "aux:pass", "auxpass", "cop"})
 NOUN_IS_PLURAL = {"NN": False, "NNS": True}
 CONTRADICTORY, ERGATIVE = "skipped_contradictory", "skipped_ergative"
+CONSTRUCTIONS = ("no attractor", "prepositional phrase", "relative clause", "something else")
+_RELATIVE = ("acl:relcl", "relcl", "rcmod")
 NO_NOUN = -1
 UNKNOWN = -1  # a numpred file marks no subject, and so no attractors
 
@@ -36,6 +38,7 @@ class Case(NamedTuple):
     attractors: int
     nouns_between: int
     last_noun_plural: int  # or NO_NOUN
+    construction: int = UNKNOWN  # the place in CONSTRUCTIONS of what holds its last attractor
 
 
 class Marked(NamedTuple):
@@ -76,7 +79,30 @@ def find_cases(sentence: Sentence) -> list[Case]:
             verb = verb_of_head.get(heads[position], -1)
             if verb > position and tags[verb] in PRESENT_VERBS:
                 subject_of_verb[verb] = position  # a later subject is nearer
-    return [describe(tags, subject_of_verb[verb], verb) for verb in sorted(subject_of_verb)]
+    cases = (describe(tags, subject_of_verb[verb], verb) for verb in sorted(subject_of_verb))
+    return [case._replace(construction=construction(sentence, *case[:2])) for case in cases]
+
+
+def construction(
+    sentence: Sentence, subject: int, verb: int, attractors: Sequence[int] | None = None
+) -> int:
+    """By the phrase that hangs on the subject and holds the attractor nearest to the verb."""
+    _, tags, heads, labels, _ = sentence
+    if attractors is None:
+        attractors = attractor_positions(tags, subject, verb)
+    if not attractors:
+        return CONSTRUCTIONS.index("no attractor")
+    top = attractors[-1]
+    for _ in heads:  # a bad parse may have a cycle
+        top = top if heads[top] in (0, subject + 1) else heads[top] - 1
+    label, modifies = labels[top], labels[top].partition(":")[0] in ("nmod", "prep", "obl")
+    has_preposition = tags[top] in ("IN", "TO") or any(
+        (heads[at], labels[at]) == (top + 1, "case") for at in range(top)
+    )
+    if heads[top] and (label in _RELATIVE or (modifies and tags[top] in FINITE_VERBS)):
+        return CONSTRUCTIONS.index("relative clause")
+    is_phrase = heads[top] and modifies and has_preposition
+    return CONSTRUCTIONS.index("prepositional phrase" if is_phrase else "something else")
 
 
 def contradicts(tag: str, features: str) -> bool:

@@ -1,10 +1,11 @@
-"""An English verb's form in the other number, from LemmInflect."""
+"""English word forms and their tags, from LemmInflect."""
 
 from functools import cache
 
 SINGULAR_OF = {"are": "is", "am": "is", "'m": "is", "'re": "is", "were": "was"}
 SINGULAR_OF |= {"have": "has", "'ve": "has", "do": "does"}
 PLURAL_OF = {"is": "are", "'s": "are", "was": "were", "has": "have", "does": "do"}
+_USUAL_FIRST = ("VBZ", "VBP", "VBD", "VBN", "VBG", "JJ", "JJR", "JJS", "RB")
 
 
 @cache
@@ -36,3 +37,22 @@ def is_adjective(word: str) -> bool:
     from lemminflect import getAllLemmas
 
     return "ADJ" in getAllLemmas(word)
+
+
+@cache
+def likeliest_tag(word: str, starts_sentence: bool) -> str:
+    """A Penn tag for a word out of context. One that may be a noun is taken for one."""
+    from lemminflect import getAllInflections, getAllLemmas
+
+    lemmas = getAllLemmas(lowered := word.lower())
+    if word[0].isdigit():
+        return "CD"
+    if word[0].isupper() and not (starts_sentence and lemmas):
+        return "NNP"
+    if "NOUN" in lemmas:
+        return "NN" if lemmas["NOUN"][0] == lowered else "NNS"
+    for kind in (one for one in ("ADJ", "VERB", "ADV") if one in lemmas):
+        forms = getAllInflections(lemmas[kind][0], kind)
+        for tag in (one for one in _USUAL_FIRST if lowered in forms.get(one, ())):
+            return tag
+    return "NNS" if lowered.endswith("s") and not lowered.endswith(("ss", "us", "is")) else "NN"

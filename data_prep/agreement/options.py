@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from data_prep.agreement.features import FEATURES
 from data_prep.agreement.prepare import prepare
+from data_prep.agreement.readers.features import FEATURES
 from data_prep.agreement.reading import FORMATS
 from data_prep.agreement.splits import is_test
 from data_prep.agreement.store import Store
@@ -12,6 +12,7 @@ from data_prep.cli import note
 
 DEFAULT_CORPUS = Path("data/corpus")
 ENOUGH_WITH_ATTRACTORS = 400
+READER_FLAGS = ("encoding", "format", "skip_bad", "homogeneous", "feature")
 GENERATED_NOTICE = (
     "This is the generated corpus, not real English. For real English, run in the checkout:\n"
     '  pip install -e ".[parse]" && python -m spacy download en_core_web_sm && '
@@ -49,8 +50,8 @@ def open_corpus(flags: Namespace, jobs: int | None = None) -> Store:
     corpus = flags.corpus or ([DEFAULT_CORPUS] if DEFAULT_CORPUS.exists() else [])
     if not corpus and not flags.feature:
         note(GENERATED_NOTICE)
-    options = ("encoding", "format", "skip_bad", "homogeneous", "feature")
-    return prepare(corpus, flags.out, jobs=jobs, **{key: getattr(flags, key) for key in options})
+    options = {key: getattr(flags, key) for key in READER_FLAGS}
+    return prepare(corpus, flags.out, jobs=jobs, **options)
 
 
 def warn_if_small(store: Store) -> None:

@@ -21,7 +21,8 @@ class Batches:
     store: Store
     vocabulary: Vocabulary
     size: int
-    pad_left: bool = False
+    pad_left: bool = False  # of cases
+    start_symbol: bool = True  # of sentences; without it the first word is read but not predicted
 
     def cases(self, rows: np.ndarray) -> tf.data.Dataset:
         """(words before the verb [batch, time], its label [batch])."""
@@ -29,7 +30,8 @@ class Batches:
         def fetch(batch: np.ndarray) -> Batch:
             cases = self.store.cases[batch]
             words = self._prefixes(cases["sentence"], cases["verb"])
-            return self._align(words, MAX_WORDS), self.store.labels[batch].astype(np.int32)
+            words = padded_on_the_left(words, MAX_WORDS) if self.pad_left else words
+            return words, self.store.labels[batch].astype(np.int32)
 
         return self._dataset(rows, fetch, [None])
 
@@ -41,7 +43,7 @@ class Batches:
             words = self._prefixes(batch, lengths)
             targets = np.pad(words, ((0, 0), (0, 1)), constant_values=PADDING)
             targets[np.arange(len(batch)), lengths] = BOUNDARY
-            return self._after_boundary(words), self._align(targets, MAX_WORDS + 1)
+            return self._started(words), targets[:, 0 if self.start_symbol else 1 :]
 
         return self._dataset(rows, fetch, [None, None])
 
@@ -51,10 +53,8 @@ class Batches:
         def fetch(batch: np.ndarray) -> Batch:
             cases = self.store.cases[batch]
             sentences, verbs = cases["sentence"], cases["verb"].astype(np.int32)
-            # Words after the verb matter only in that they set the amount of left padding.
-            lengths = self._lengths(sentences) if self.pad_left else verbs + 1
-            words = self._after_boundary(self._prefixes(sentences, lengths))
-            return words, verbs + np.argmax(words == BOUNDARY, axis=1).astype(np.int32)
+            words = self._started(self._prefixes(sentences, verbs + 1))
+            return words, verbs if self.start_symbol else verbs - 1
 
         return self._dataset(rows, fetch, [None])
 
@@ -70,11 +70,8 @@ class Batches:
         words[real] = self.vocabulary.encode(self.store, tokens)
         return words
 
-    def _after_boundary(self, words: np.ndarray) -> np.ndarray:
-        return self._align(np.pad(words, ((0, 0), (1, 0)), constant_values=BOUNDARY), MAX_WORDS + 1)
-
-    def _align(self, words: np.ndarray, width: int) -> np.ndarray:
-        return padded_on_the_left(words, width) if self.pad_left else words
+    def _started(self, words: np.ndarray) -> np.ndarray:
+        return np.pad(words, ((0, 0), (int(self.start_symbol), 0)), constant_values=BOUNDARY)
 
     def _dataset(
         self, rows: np.ndarray, fetch: Callable[[np.ndarray], Batch], target_shape: list[None]

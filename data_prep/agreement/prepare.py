@@ -16,17 +16,24 @@ from tqdm import tqdm
 from data_prep.agreement import grammar
 from data_prep.agreement.blocks import Block, block_of, tested_homogeneously
 from data_prep.agreement.cases import CONTRADICTORY, ERGATIVE, MAX_WORDS, PRESENT_VERBS, UNKNOWN
-from data_prep.agreement.features import parse_features
+from data_prep.agreement.readers.features import parse_features
+from data_prep.agreement.readers.tfds_treebank import TFDS, as_file
 from data_prep.agreement.reading import FORMATS, is_corpus, read_blocks
 from data_prep.agreement.shards import Counts, join_shards, merge_counts, write_shard
 from data_prep.agreement.store import FORMAT_VERSION, Store
-from data_prep.agreement.tfds_treebank import TFDS, as_file
 from data_prep.errors import InputError
-from data_prep.files import codec, content_digest, find_files
+from data_prep.files import codec, content_digest, find_files, writing
 from data_prep.workers import core_count, worker_pool
 
 RULES_VERSION = 2  # raise it when the same files would give other cases
-_SKIPPED = ("skipped_long", "skipped_words", "skipped_bad", "skipped_mixed", CONTRADICTORY, ERGATIVE)
+_SKIPPED = (
+    "skipped_long",
+    "skipped_words",
+    "skipped_bad",
+    "skipped_mixed",
+    CONTRADICTORY,
+    ERGATIVE,
+)
 _TOTALS = ("sentences", "words", "cases", "plural", *_SKIPPED)
 _BYTES_WORTH_WORKERS = 1_000_000
 
@@ -155,7 +162,7 @@ def _build(sources: list[Source], folder: Path, about: dict[str, Any], jobs: int
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir()
     shards = [unfinished / f"shard{index}.npy" for index in range(len(sources))]
-    with ExitStack() as stack:
+    with writing(folder), ExitStack() as stack:
         stack.callback(shutil.rmtree, unfinished, ignore_errors=True)
         apply: Any = stack.enter_context(worker_pool(jobs)).map if jobs > 1 else map
         progress = partial(tqdm, desc=f"reading {about['name']}", leave=False, delay=1)

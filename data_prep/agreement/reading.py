@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from data_prep.agreement import conllu_plus, linzen
 from data_prep.agreement.blocks import Block, block_of
 from data_prep.agreement.cases import Malformed, Marked, Sentence
-from data_prep.agreement.features import read_features
-from data_prep.agreement.treebank import CONLL, WACKY, Layout, read_treebank
+from data_prep.agreement.readers import conllu_plus, linzen
+from data_prep.agreement.readers.features import read_features
+from data_prep.agreement.readers.treebank import CONLL, WACKY, Layout, read_treebank
 from data_prep.errors import InputError
 from data_prep.files import first_lines, numbered_lines, plain_suffix, text_pieces
 
@@ -24,7 +24,7 @@ Check = Callable[[Parsed], Iterator[Sentence | Marked | None]]
 
 
 def _treebank_blocks(layout: Layout, pieces: Iterable[str], check: Check) -> Iterator[Block]:
-    from data_prep.agreement.fast_treebank import regular_block  # pyarrow is slow to import
+    from data_prep.agreement.readers.fast_treebank import regular_block  # pyarrow is slow to import
 
     for first_line, text in _whole_sentences(pieces, layout.sentence_start):
         if (block := regular_block(text, layout)) is None:

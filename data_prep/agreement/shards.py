@@ -12,7 +12,7 @@ import numpy as np
 
 from data_prep.agreement.blocks import Block
 from data_prep.agreement.splits import is_test
-from data_prep.agreement.store import ARRAYS
+from data_prep.agreement.store import ARRAYS, STORED_FIELDS
 from data_prep.errors import InputError
 
 STAND_IN_TAGS = ("NN", "VBP", "VBZ")  # for words never seen, so every corpus needs ids for them
@@ -103,7 +103,8 @@ def join_shards(shards: Sequence[Path], counts: Counts, folder: Path) -> dict[st
             pairs = np.load(_renumbering(shard))
             for tokens, sizes, hashes, cases in _blocks(shard):
                 cases["sentence"] += lengths["hashes"]
-                append("cases", cases)
+                append("cases", cases[STORED_FIELDS])
+                append("constructions", cases["construction"])
                 append("offsets", lengths["word_ids"] + np.cumsum(sizes))
                 append("hashes", hashes)
                 append("word_ids", word_of_pair[pairs][tokens])

@@ -8,19 +8,21 @@ from typing import Any
 import numpy as np
 
 from data_prep.agreement.cases import Case
-from data_prep.agreement.features import label_of
+from data_prep.agreement.readers.features import label_of
 from data_prep.errors import InputError
 
 FORMAT_VERSION = 1
 DESCRIBED = ("id", "name", "generated", "flags", "cases", "sentences", "words", "features")
 NUMBERS = ("sing", "plur")
 CASE_ROW = np.dtype([("sentence", "<u4"), *((field, "i1") for field in Case._fields)])
+STORED_FIELDS = ["sentence", *Case._fields[:-1]]  # the first release had no constructions
 ARRAYS: dict[str, np.dtype] = {
     "word_ids": np.dtype("<u4"),  # per token; ids go by falling count outside the test set
     "tag_ids": np.dtype("<u2"),  # per token
     "offsets": np.dtype("<i8"),  # each sentence's first token, then the end
     "hashes": np.dtype("<u4"),  # per sentence
-    "cases": CASE_ROW,
+    "cases": np.dtype([(field, CASE_ROW[field]) for field in STORED_FIELDS]),
+    "constructions": np.dtype("i1"),  # per case
     "commonest_tags": np.dtype("<u2"),  # per word
 }
 
@@ -35,9 +37,11 @@ class Store:
                 self.word_ids, self.tag_ids = self._array("word_ids"), self._array("tag_ids")
                 self.offsets, self.hashes = self._array("offsets"), self._array("hashes")
                 self.cases = self._array("cases")
+                has_them = "constructions" in self.summary["lengths"]
+                self.constructions = self._array("constructions") if has_them else None
                 self.commonest_tags = self._array("commonest_tags")
         except (OSError, ValueError, KeyError) as error:
-            raise InputError(f"{folder}: damaged ({error}); delete it and run again") from None
+            raise self._damaged(folder, error) from None
         if version > FORMAT_VERSION:
             raise InputError(f"{folder}: written by a newer release (format {version}); upgrade")
         self.id: str = self.summary["id"]
@@ -50,8 +54,16 @@ class Store:
 
     @cached_property
     def words(self) -> list[str]:
-        words: list[str] = json.loads((self.folder / "words.json").read_bytes())
-        return words
+        try:
+            return list(json.loads((self.folder / "words.json").read_bytes()))
+        except (OSError, ValueError) as error:
+            raise self._damaged(self.folder / "words.json", error) from None
+
+    def _damaged(self, path: Path, error: Exception) -> InputError:
+        return InputError(
+            f"{path}: damaged ({error}); if you still have the corpus's files, delete "
+            f"{self.folder} and the same command prepares it again"
+        )
 
     @property
     def description(self) -> dict[str, Any]:
@@ -86,6 +98,6 @@ class Store:
         """Its words and tags."""
         span = slice(self.offsets[row], self.offsets[row + 1])
         return (
-            [self.words[word] for word in self.word_ids[span]],
-            [self.tags[tag] for tag in self.tag_ids[span]],
+            [self.words[word] for word in self.word_ids[span].tolist()],
+            [self.tags[tag] for tag in self.tag_ids[span].tolist()],
         )

@@ -95,6 +95,12 @@ class Vocabulary:
             affected[inputs[~trained[self.encode(test.store, tokens)]]] = True
         return float(affected.mean())
 
+    def labels(self, store: Store) -> list[tuple[str, str]]:
+        """Each id's name, and its commonest tag."""
+        tags = dict(zip(store.words, store.commonest_tags.tolist(), strict=True))
+        special = [("<padding>", "-"), ("<boundary>", "-"), *((f"<{t}>", t) for t in self.tags)]
+        return special + [(word, self.tags[tags[word]]) for word in self.words]
+
     def describe(self, store: Store) -> dict[str, Any]:
         """What a run keeps so that untagged text can be encoded without the corpus."""
         rare: dict[str, list[str]] = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from data_prep.dyck.language import END, Dyck
+from data_prep.dyck.brackets import END, Dyck
 
 STREAMS = ("train", "validation", "test")
 
@@ -55,14 +55,16 @@ def word_lengths(symbols: np.ndarray) -> np.ndarray:
     return np.diff(word_ends(symbols), prepend=-1) - 1
 
 
-def task_lengths(symbols: np.ndarray, n: int) -> np.ndarray:
+def after_end(symbols: np.ndarray) -> np.ndarray:
+    """The inputs from which every symbol is predicted, the first included."""
+    return np.concatenate([[END], symbols[:-1]]).astype(np.int32)
+
+
+def task_lengths(symbols: np.ndarray, closing: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """From each word's last bracket back to its partner, both included."""
-    opens = (symbols != END) & (symbols <= n)
-    depth = np.cumsum(opens.astype(np.int64) - (symbols > n))
-    outermost = np.flatnonzero(opens & (depth == 1))
-    ends = word_ends(symbols)
-    lengths: np.ndarray = ends - outermost[np.searchsorted(outermost, ends) - 1]
-    return lengths
+    by_position = np.zeros(len(symbols), np.int64)
+    by_position[closing] = distances
+    return by_position[word_ends(symbols) - 1] + 1
 
 
 def pairs(symbols: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

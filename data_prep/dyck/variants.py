@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from data_prep.dyck.language import END, Dyck
-from data_prep.dyck.sampler import random_stream, sample, word_lengths
+from data_prep.dyck.brackets import END, Dyck
+from data_prep.dyck.sampler import pairs, random_stream, sample, word_lengths
 from data_prep.errors import InputError
 
 MAX_BOUND = 4000
@@ -34,6 +34,7 @@ class Variant:
     min_distance: int = 0  # of outermost pairs only, since an innermost one is always at 1
     max_distance: int = 0
     max_length: int = 0
+    has_oracle = True
 
     def __post_init__(self) -> None:
         if len(self.type_weights) not in (0, self.base.n):
@@ -52,6 +53,14 @@ class Variant:
     @property
     def is_papers(self) -> bool:
         return self == Variant(self.base)
+
+    @property
+    def symbols(self) -> list[str]:
+        return self.base.symbols
+
+    @property
+    def baseline_perplexity(self) -> float | None:
+        return self.base.baseline_perplexity if self.is_papers else None
 
     @property
     def longest_mean_length(self) -> float:
@@ -122,5 +131,5 @@ class Variant:
         with np.errstate(divide="ignore"):  # a word outside the language
             return np.add.reduceat(np.log(probabilities), np.cumsum(sizes) - sizes)
 
-    def oracle_perplexity(self, symbols: np.ndarray) -> float:
-        return math.exp(-self.log_probabilities(symbols).sum() / len(symbols))
+    def pairs(self, symbols: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return pairs(symbols, self.base.n)

@@ -4,8 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 from data_prep.datasets import untuned
-from data_prep.dyck.language import END
-from data_prep.dyck.sampler import word_ends
+from data_prep.dyck.sampler import after_end, word_ends
 
 
 def windows(stream: np.ndarray, rows: int, length: int) -> tf.data.Dataset:
@@ -39,8 +38,7 @@ def whole_words(symbols: np.ndarray, size: int, order: np.ndarray | None = None)
     """(end and word, word and end) with 1 added to each id, padded on the right with 0."""
     splits = np.concatenate([[0], word_ends(symbols) + 1])
     inputs, targets = (
-        tf.RaggedTensor.from_row_splits(ids + 1, splits)
-        for ids in (np.insert(symbols[:-1], 0, END), symbols)
+        tf.RaggedTensor.from_row_splits(ids + 1, splits) for ids in (after_end(symbols), symbols)
     )
 
     def fetch(rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

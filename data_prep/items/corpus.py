@@ -1,26 +1,27 @@
-"""A prepared corpus's cases as test items, each ending at its verb."""
+"""A prepared corpus's cases as test items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from data_prep.agreement.cases import UNKNOWN
 from data_prep.agreement.inflection import plural_form, singular_form
-from data_prep.agreement.splits import is_test, thin
+from data_prep.agreement.splits import thin
 from data_prep.agreement.store import Store
 from data_prep.errors import InputError
 from data_prep.items.item import Item, Text
+from data_prep.items.natural import Written
+from data_prep.text.words import corpus_word
 
 MAX_ITEMS = 1_000_000
+_LOWER_CASE = "the words are in lower case and the spacing is guessed"
 
 
-def choose_cases(store: Store, test_only: bool, per_count: int) -> np.ndarray:
+def choose_cases(store: Store, chosen: np.ndarray, per_count: int) -> np.ndarray:
     """With `per_count`, the first so many of each count of attractors, in hash order."""
-    hashes = store.case_hashes()
-    chosen = is_test(hashes) if test_only else np.ones(len(hashes), bool)
     rows = np.flatnonzero(chosen)
     if per_count:
-        counts = store.cases["attractors"]
+        hashes, counts = store.case_hashes(), store.cases["attractors"]
         parts = [thin(hashes, chosen & (counts == k), per_count) for k in np.unique(counts)]
         rows = np.sort(np.hstack(parts))
     if len(rows) > MAX_ITEMS:
@@ -29,17 +30,35 @@ def choose_cases(store: Store, test_only: bool, per_count: int) -> np.ndarray:
     return rows
 
 
-def corpus_items(store: Store, rows: np.ndarray, pairs: bool) -> Iterator[Item]:
+def corpus_items(
+    store: Store,
+    rows: np.ndarray,
+    pairs: bool,
+    written: Mapping[str, Written] | None = None,
+    whole: bool = False,
+) -> Iterator[Item]:
+    """Each ends at its verb, unless `whole`. With `written`, it has the file's own spelling."""
     name = store.summary["name"]
     for row, case, label in zip(rows, store.cases[rows], store.labels[rows], strict=True):
         verb, attractors = int(case["verb"]), int(case["attractors"])
-        words, tags = (part[: verb + 1] for part in store.sentence(case["sentence"]))
+        (words, tags), unnatural = store.sentence(case["sentence"]), _LOWER_CASE
         if attractors == UNKNOWN:  # a numpred file has tags for its rare words only, and no verb
             words[verb] = "are" if case["plural"] else "is"
             tags = [word if word.isupper() else "" for word in words]
-        bad = None
-        if pairs and not store.features:
-            other, end = (singular_form, "Z") if case["plural"] else (plural_form, "P")
-            bad = Text.of([*words[:verb], other(words[verb])], [*tags[:verb], tags[verb][:2] + end])
-        good, value = Text.of(words, tags), store.values[label]
-        yield Item(f"{name}: case {row}", name, good, bad, verb, value, None, attractors)
+            unnatural = "tags stand for rare words" if any(tags) else unnatural
+        good, unnatural = (written or {}).get("\t".join(words)) or (Text.of(words, tags), unnatural)
+        good = good if whole else good.first(verb + 1)
+        bad = _with_other_form(good, verb, case["plural"]) if pairs and not store.features else None
+        item = Item(f"{name}: case {row}", name, good, bad, verb, store.values[label])
+        yield item._replace(attractors=attractors, unnatural=unnatural)
+
+
+def _with_other_form(text: Text, verb: int, is_plural: bool) -> Text:
+    other, ending = (singular_form, "Z") if is_plural else (plural_form, "P")
+    word, (start, end) = text.words[verb], text.spans()[verb]
+    form = other(corpus_word(word))
+    form = form.upper() if word.isupper() else form.capitalize() if word.istitle() else form
+    before = text.text[:start] + " " * (not word[0].isalpha() and text.text[start - 1] != " ")
+    words = [*text.words[:verb], form, *text.words[verb + 1 :]]
+    tags = [*text.tags[:verb], text.tags[verb][:2] + ending, *text.tags[verb + 1 :]]
+    return Text(before + form + text.text[end:], words, tags)

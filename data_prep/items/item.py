@@ -1,19 +1,19 @@
-"""A test item: a right sentence, perhaps a wrong one, and perhaps where its verb is."""
+"""A test item: a sentence, perhaps others to compare it with, and perhaps where its verb is."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from data_prep.agreement import inflection
 from data_prep.agreement.cases import UNKNOWN
 from data_prep.errors import InputError
+from data_prep.items.formula import Formula
+from data_prep.text.words import corpus_word, cut_into_words, joined
 
 MAX_WORDS = 300
-_WORD = re.compile(
-    r"\w+?(?=n['’]t\b)|n['’]t\b|['’](?:s|re|ve|m|ll|d)\b|\d+(?:[.,]\d+)+|\w+|\S", re.I
-)
-_SPACE_BEFORE = re.compile(r" (?=(?:[.,;:!?%)]|n['’]t|['’](?:s|re|ve|m|ll|d))(?: |$))|(?<=\() ")
+Lines = Iterable[tuple[int, str]]
 _DETERMINERS = frozenset(
     re.findall(
         r"\S+",
@@ -29,16 +29,42 @@ class Text(NamedTuple):
     text: str
     words: Sequence[str]
     tags: Sequence[str] = ()
+    condition: str = ""
+    regions: Sequence[tuple[str, int]] = ()  # each one's name, and its count of words
 
     @classmethod
     def typed(cls, text: str) -> "Text":
-        """Cut as the Penn Treebank cuts it: hasn't is has and n't."""
         text = " ".join(unicodedata.normalize("NFC", text).split())
-        return cls(text, _WORD.findall(text))
+        return cls(text, cut_into_words(text))
 
     @classmethod
     def of(cls, words: Sequence[str], tags: Sequence[str] = ()) -> "Text":
-        return cls(_SPACE_BEFORE.sub("", " ".join(words)), words, tags)
+        return cls(joined(words, tags), words, tags)
+
+    @classmethod
+    def in_regions(cls, regions: Mapping[str, str], condition: str) -> "Text":
+        """The regions that are not empty, joined by spaces."""
+        parts = {name: cls.typed(content) for name, content in regions.items()}
+        text = " ".join(part.text for part in parts.values() if part.text)
+        words = [word for part in parts.values() for word in part.words]
+        return cls(text, words, (), condition, [(k, len(v.words)) for k, v in parts.items()])
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Where each word starts and ends in the text."""
+        found, end = [], 0
+        for word in self.words:
+            start = self.text.index(word, end)
+            found.append((start, end := start + len(word)))
+        return found
+
+    def places_between_spaces(self) -> list[int]:
+        """For each word, which of the text's stretches between spaces holds it, from 1."""
+        starts = (start for start, _ in self.spans())
+        return list(accumulate(int(not at or self.text[at - 1] == " ") for at in starts))
+
+    def first(self, words: int) -> "Text":
+        end = self.spans()[words - 1][1]
+        return Text(self.text[:end], self.words[:words], self.tags[:words])
 
 
 class Item(NamedTuple):
@@ -50,10 +76,19 @@ class Item(NamedTuple):
     label: str = ""
     rival_verb: int | None = None  # its place in `bad`, if it is the subject that differs
     attractors: int = UNKNOWN
+    columns: Mapping[str, str] = {}  # the file's own, which are kept in the results
+    conditions: Sequence[Text] = ()  # of a factorial item; the first is `good`
+    formulas: Sequence[Formula] = ()  # over those conditions; it is right if all hold
+    responses: Sequence[Mapping[str, str]] = ()  # people's: the rows that have this preamble
+    unnatural: str = ""  # how its text falls short of natural text
+
+    @property
+    def texts(self) -> Sequence[Text]:
+        return self.conditions or [side for side in (self.good, self.bad) if side]
 
 
 def checked(item: Item) -> Item:
-    for side in filter(None, (item.good, item.bad)):
+    for side in item.texts:
         if not 1 <= len(side.words) <= MAX_WORDS:
             found = len(side.words)
             raise InputError(f"{item.place}: expected 1 to {MAX_WORDS} words, found {found:,}")
@@ -64,7 +99,7 @@ def minimal_pair(place: str, group: str, good: str, bad: str, is_verb: bool = Fa
     """If the two first differ in a verb's number, a classifier can be asked as well."""
     sides = Text.typed(good), Text.typed(bad)
     item = checked(Item(place, group, *sides))
-    right, wrong = ([word.lower() for word in side.words] for side in sides)
+    right, wrong = (list(map(corpus_word, side.words)) for side in sides)
     at = next((i for i, (a, b) in enumerate(zip(right, wrong, strict=False)) if a != b), 0)
     if not at:
         return item

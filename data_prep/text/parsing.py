@@ -17,7 +17,7 @@ from data_prep.text.words import plain_spelling
 PART_WORDS = 25_000
 _CLEANING = "cleaning = 2"  # a part that was cleaned by other rules is parsed again
 _HEADER = f"# input_words = {{}}; sentences = {{}}; {_CLEANING}; model-labelled by spaCy {{}}\n"
-# A tag with attributes, a closing or empty one, or one that articles often hold. Not "a <b and c> d".
+# A tag with attributes, a closing or empty one, or a common one. Not "a <b and c> d".
 _TAG = re.compile(
     r"</[a-z]\w*\s*>|<[a-z]\w*(?:\s+[\w:-]+\s*=[^<>]*|\s*/)>"
     r"|<(?:b|i|u|s|p|li|ul|ol|su[bp]|em|small|big|span|div|code|nowiki|ref|poem|\w*include\w*)>|<br>",
@@ -70,7 +70,7 @@ def finished_part(path: Path) -> Part | None:
 
 
 def cleaned(paragraph: str) -> str:
-    """Without the markup that WikiExtractor leaves. spaCy mistags words after a curly apostrophe."""
+    """Without WikiExtractor's markup, or the curly apostrophes that make spaCy mistag."""
     for _ in range(2):  # an entity in an article's source is escaped a second time
         paragraph = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), paragraph)
     untagged = _TAG.sub(lambda tag: " " * tag[0].lower().startswith("<br"), paragraph)
@@ -103,5 +103,6 @@ def _conllu(sentence: Any) -> str:
             str(head),
             label,
         )
-        lines.append("\t".join([str(number), *(field or "_" for field in fields), "_", "_\n"]))
+        spacing = "_\n" if token.whitespace_ else "SpaceAfter=No\n"
+        lines.append("\t".join([str(number), *(field or "_" for field in fields), "_", spacing]))
     return "".join(lines) + "\n"

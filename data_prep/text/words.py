@@ -1,6 +1,14 @@
 """The one spelling of a word, for corpora, test suites and typed sentences alike."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
+
+_WORD = re.compile(
+    r"\w+?(?=n['’]t\b)|n['’]t\b|['’](?:s|re|ve|m|ll|d)\b|\d+(?:[.,]\d+)+|\w+|\S", re.I
+)
+_JOINS_LEFT = re.compile(r"[.,;:!?%)\]”]+|n['’]t|['’](?:s|re|ve|m|ll|d)", re.I)
+_JOINS_RIGHT = ("(", "[", "“", "$")
 
 
 def plain_spelling(text: str) -> str:
@@ -11,3 +19,20 @@ def plain_spelling(text: str) -> str:
 def corpus_word(word: str) -> str:
     """As a prepared corpus and a run's vocabulary hold it."""
     return plain_spelling(word.lower())
+
+
+def cut_into_words(text: str) -> list[str]:
+    """As the Penn Treebank cuts it: *hasn't* is *has* and *n't*."""
+    return _WORD.findall(text)
+
+
+def joined(words: Sequence[str], tags: Sequence[str] = ()) -> str:
+    """A guess at the spacing of text that was stored as words."""
+    text, is_quoting, joins_next = "", False, True
+    for word, tag in zip(words, tags or [""] * len(words), strict=True):
+        closes = word == '"' and is_quoting
+        is_quoting ^= word == '"'
+        joins = joins_next or closes or tag in ("HYPH", "POS") or _JOINS_LEFT.fullmatch(word)
+        text += word if joins else f" {word}"
+        joins_next = word in _JOINS_RIGHT or tag == "HYPH" or (word == '"' and is_quoting)
+    return text

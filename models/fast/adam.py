@@ -1,4 +1,4 @@
-"""The fast twin of `models.adam`: a batch runs as groups of like length, whose gradients add."""
+"""The fast twin of `models.trainers.adam`. A batch runs as groups of like length."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from models.fast.network import Masks, Network, Pass
 from models.fast.packing import Packing, length_groups
 from models.fast.rows import scatter_add, softmax_loss
-from models.trainer import Step
+from models.trainers.protocols import Step
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7  # Keras's defaults
 # A small model's group stays in the caches; a large one's must make each product worth its while.
@@ -39,6 +39,8 @@ def _adam(weights: Any, gradient: Any, mean: Any, square: Any, rate: Any) -> flo
 
 
 class FastAdamTrainer:
+    implementation = "compiled kernels"
+
     def __init__(
         self, model: keras.Model, rate: float, seed: int, threads: int = 1, bfloat16: bool = False
     ) -> None:

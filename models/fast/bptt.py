@@ -1,4 +1,4 @@
-"""The fast twin of `models.bptt`."""
+"""The fast twin of `models.trainers.bptt`."""
 
 import math
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from models.fast.network import Network, Pass, State
 from models.fast.packing import Packing
 from models.fast.rows import softmax_loss
 from models.fast.stream import read_stream
-from models.trainer import Step, WeightsAreState
+from models.trainers.protocols import Step, WeightsAreState
 
 _WINDOWS_A_FETCH = 256  # a call into tf.data costs as much as a small step
 _READ_LENGTH = 16
@@ -30,6 +30,8 @@ def _squared(values: np.ndarray) -> float:
 
 class FastBpttTrainer(WeightsAreState):
     """A step reports the latest gradient norm, measured at least once in `norm_every` steps."""
+
+    implementation = "compiled kernels"
 
     def __init__(self, model: keras.Model, clip: float, norm_every: int = 1) -> None:
         self.network, self.clip, self.norm_every = Network(model), clip, norm_every

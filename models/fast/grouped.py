@@ -1,12 +1,12 @@
-"""The twin of `models.adam` for any Keras model: groups of like length skip most of the padding."""
+"""The twin of `models.trainers.adam` for any Keras model, in groups of like length."""
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from models.adam import AdamTrainer
 from models.fast.packing import length_groups
-from models.trainer import Step
+from models.trainers.adam import AdamTrainer
+from models.trainers.protocols import Step
 
 GROUP_TOKENS = 2048
 _MAX_AREA = 2**22  # rows × length², which attention holds for each head
@@ -26,6 +26,8 @@ def _groups(words: np.ndarray) -> list[tuple[np.ndarray, int]]:
 
 
 class GroupedAdamTrainer(AdamTrainer):
+    implementation = "Keras, in groups of like length"
+
     def __init__(self, model: keras.Model, learning_rate: float) -> None:
         super().__init__(model, learning_rate)
         self.sums = [tf.Variable(tf.zeros(weight.shape)) for weight in model.trainable_weights]

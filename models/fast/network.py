@@ -118,7 +118,9 @@ class Pass:
                 network.operands[level], network.products, packing, space, state_masks
             )
             if x is None:
-                gather(network.projected_ids(self.ids) if table is None else table, run.z, self.places)
+                gather(
+                    network.projected_ids(self.ids) if table is None else table, run.z, self.places
+                )
             else:
                 project(network.products.bulk, x, input_masks, layer.kernel, run.z, False)
                 if layer.bias is not None:

@@ -1,4 +1,4 @@
-"""The fast twin of `models.rnnlm`: the same loop, compiled, in float32."""
+"""The fast twin of `models.trainers.rnnlm`: the same loop, compiled, in float32."""
 
 import math
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ from models.fast.network import Network
 from models.fast.products import aligned, aligned_copy
 from models.fast.simd import LANES, load, sigmoid, store
 from models.fast.stream import read_stream
-from models.rnnlm import BLOCK, ERROR_LIMIT, START_STATE, WEIGHT_DECAY, block_and_reach
-from models.trainer import Step, WeightsAreState
+from models.trainers.protocols import Step, WeightsAreState
+from models.trainers.rnnlm import BLOCK, ERROR_LIMIT, START_STATE, WEIGHT_DECAY, block_and_reach
 
 _LIMIT, _ONE = np.float32(ERROR_LIMIT), np.float32(1)
 _compiled: Any = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
@@ -103,6 +103,8 @@ def _train(
 
 
 class FastRnnlmTrainer(WeightsAreState):
+    implementation = "compiled kernels"
+
     def __init__(self, model: keras.Model, bptt: int, decay: float = WEIGHT_DECAY) -> None:
         self.network, self.decay = Network(model), np.float32(decay)
         self.get_weights, self.set_weights = self.network.get_weights, self.network.set_weights

@@ -2,10 +2,12 @@
 
 Left to itself the compiler finishes a 150-unit row one float at a time and keeps no tile of a
 matrix product in registers. `load` and `store` take the floats left in the row and mask the rest.
+This is the one file that uses Numba's private parts; tests/test_internals.py watches them.
 """
 
 import hashlib
 import operator
+import platform
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,9 +19,17 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
-_features = get_host_cpu_features().split(",")
-LANES = 16 if "+avx512f" in _features else 8 if "+avx" in _features else 4
-REGISTERS = 32 if "+avx512f" in _features or "+neon" in _features else 16
+
+def vector_shape(machine: str, features: list[str]) -> tuple[int, int]:
+    """Floats in a register, and registers. All 64-bit ARM has NEON, though macOS lists no features."""
+    if machine.lower() in ("arm64", "aarch64"):
+        return 4, 32
+    return (16, 32) if "+avx512f" in features else (8 if "+avx" in features else 4, 16)
+
+
+_chosen = numba.config.CPU_FEATURES  # NUMBA_CPU_FEATURES, if the user compiles for another CPU
+_features = (get_host_cpu_features() if _chosen is None else _chosen).split(",")
+LANES, REGISTERS = vector_shape(platform.machine(), _features)
 HAS_BFLOAT16 = "+avx512bf16" in _features
 
 # Numba notices edits to a kernel's own file only, not to the kernels that it calls.

@@ -8,22 +8,21 @@ import tensorflow as tf
 
 from data_prep.agreement.cases import MAX_WORDS
 from data_prep.agreement.vocabulary import Inputs
-from models.agreement import cnn_classifier, recurrent_classifier
-from replication import encoder_models
+from models.networks.agreement import cnn_classifier, recurrent_classifier
 from replication.agreement import scores
-from replication.agreement.course import AgreementCourse
-from replication.agreement.settings import ClassifierSettings
-from replication.runs import VOCABULARY, WORST_ERRORS, Job, Outcome
-from replication.training import complete
+from replication.agreement.training import AgreementTraining
+from replication.runs import network_checks
+from replication.runs.folder import WORST_ERRORS
+from replication.runs.task import Outcome
 
 
-class ClassifierCourse(AgreementCourse):
+class ClassifierTraining(AgreementTraining):
     def build(self) -> keras.Model:
         s, ids, values = self.settings, len(self.vocabulary), len(self.store.values)
         if s.model == "cnn":
             return cnn_classifier(ids, MAX_WORDS, s.embedding, values)
         shape = s.units, s.layers, s.dropout, s.embedding, s.original, values
-        return encoder_models.build(s, lambda cell: recurrent_classifier(ids, cell, *shape))
+        return network_checks.build(s, lambda cell: recurrent_classifier(ids, cell, *shape), False)
 
     def choose_training_rows(self) -> np.ndarray:
         return self.cases.train
@@ -51,18 +50,14 @@ class ClassifierCourse(AgreementCourse):
         predictions = scores.describe_cases(self.store, self.cases)
         logs, labels = self.log_probabilities(self.cases.test), self.store.labels[self.cases.test]
         predictions["correct"] = logs.argmax(axis=1) == labels
-        documents: dict[str, Any] = {VOCABULARY: self.vocabulary.describe(self.store)}
+        documents: dict[str, Any] = {}
         if self.store.features:
             values = np.array(self.store.values)
             predictions["label"], predictions["predicted"] = values[labels], values[logs.argmax(1)]
         else:
             predictions["probability_plural"] = np.exp(logs[:, 1])
             documents[WORST_ERRORS] = scores.worst_errors(self.store, predictions)
-        metrics = scores.score(predictions) | self.sizes()
-        metrics["values"] = self.store.values
-        outcome = Outcome(metrics, predictions, documents=documents)
+        metrics: dict[str, Any] = scores.score(predictions) | {"values": self.store.values}
+        outcome = self.outcome(metrics, predictions)
+        outcome.documents |= documents
         return outcome, {"test/accuracy": metrics["accuracy"]}
-
-
-def execute(settings: ClassifierSettings, job: Job) -> Outcome:
-    return complete(ClassifierCourse(settings, job), settings, job)

@@ -1,13 +1,14 @@
 """The two agreement commands' common ground: flags in, a table of accuracy out."""
 
 from argparse import Namespace
-from dataclasses import replace
 from typing import Any
 
 from data_prep.agreement.options import add_corpus_flags, open_corpus, warn_if_small
-from replication.agreement.settings import AgreementSettings
-from replication.commands import percent_interval, train_one, training_parser
-from replication.runs import Run
+from data_prep.cli import note
+from replication.agreement.settings import NEVER_TRAINED_LIMIT, AgreementSettings
+from replication.runs.command import percent_interval, train_one, training_parser
+from replication.runs.folder import Run
+from replication.runs.launch import check_memory
 
 
 def train_from_flags(
@@ -17,19 +18,34 @@ def train_from_flags(
     add_corpus_flags(parser)
     flags = parser.parse_args()
     settings = kind.from_flags(flags)  # bad flags stop here, before a corpus is read
+    check_memory(settings)
     store = open_corpus(flags)
-    settings.check_corpus(store)
+    settings = settings.on_corpus(store)
     warn_if_small(store)
-    return train_one(replace(settings, corpus=store.id), flags), flags
+    run = train_one(settings, flags)
+    if (share := run.metrics.get("words_never_trained", 0)) > NEVER_TRAINED_LIMIT:
+        remedy = "--vocab-from training" if settings.vocab_from == "corpus" else "More data"
+        note(
+            f"warning: {share:.1%} of the test cases hold a word or tag that no training input "
+            f"had, so its embedding was never trained. {remedy} avoids that."
+        )
+    return run, flags
 
 
-def heading(run: Run, network: str, examples: str) -> str:
+def heading(run: Run) -> str:
     metrics = run.metrics
     return (
-        f"{network} on {run.record['corpus']['name']}: {metrics['training_examples']:,} training "
-        f"{examples}, {metrics['vocabulary']:,} words, "
+        f"{run.settings.describe()} on {run.record['corpus']['name']}: "
+        f"{metrics['training_examples']:,} training {run.settings.unit}, "
+        f"a vocabulary of {metrics['vocabulary']:,} words, "
         f"{metrics['epochs']} epoch{'s' * (metrics['epochs'] > 1)}, seed {run.settings.seed}"
     )
+
+
+KEY = (
+    "An attractor is a noun between subject and verb that has the other number. The last two\n"
+    "columns are for comparison: always guessing the commoner number, and copying the last noun's."
+)
 
 
 def accuracy_table(score: dict[str, Any]) -> list[str]:

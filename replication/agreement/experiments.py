@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import count
 from typing import Any
 
 from data_prep.agreement.splits import MAX_SHARE
-from replication.agreement import figures
+from replication.agreement import figures, size_figure
 from replication.agreement.figures import Curve
+from replication.agreement.scales import AgreementPlan
 from replication.agreement.settings import CLASSIFIERS, METHODS, AgreementSettings
-from replication.experiment import Experiment
-from replication.scales import Plan
-from replication.settings import short_count
+from replication.analysis.experiment import Experiment
 
 VOCABULARIES = (100, 10_000, 100_000)
 SHARES = (10, 50, 90)
+SIZE_FIGURE = "agreement-vocabulary-by-share"
 BEST: dict[str, Any] = {
     "layers": 2,
     "units": 1350,
@@ -24,71 +25,80 @@ BEST: dict[str, Any] = {
 Curves = dict[str, Curve]
 
 _LABELS: dict[str, Callable[[Any], str]] = {
-    "vocab": lambda size: f"vocabulary {short_count(size)}",
+    "vocab": "{:,} words".format,
     "train_share": "{}% of the corpus".format,
     "model": CLASSIFIERS.__getitem__,
     "units": "{} units".format,
     "layers": lambda layers: f"{layers} layer{'s' * (layers > 1)}",
-    "dropout": "dropout {:g}".format,
-    "embedding": "embedding {}".format,
-    "original": lambda original: "Keras 1's cells, reading padding" if original else "benchmark",
+    "dropout": lambda rate: f"dropout {rate:g}" if rate else "no dropout",
+    "embedding": "embeddings of {}".format,
+    "original": lambda original: (
+        "the released program's cells and padding" if original else "benchmark"
+    ),
 }
 
 
 def label(settings: AgreementSettings, varied: str) -> str:
     """From the settings really used, which a scale may have shrunk."""
-    text = _LABELS[varied](getattr(settings, varied))
-    return text if varied == "train_share" else on_share(text, settings)
+    return _LABELS[varied](getattr(settings, varied))
 
 
 def on_share(text: str, settings: AgreementSettings) -> str:
-    return text if settings.train_share == MAX_SHARE else f"{text} ({settings.train_share}% share)"
+    return text if settings.train_share == MAX_SHARE else f"{text} (on {settings.train_share}%)"
 
 
-def varying(name: str, values: Sequence[Any], plan: Plan, **fixed: Any) -> Curves:
+def varying(name: str, values: Sequence[Any], plan: AgreementPlan, **fixed: Any) -> Curves:
+    """The benchmark's value has one colour in every figure, and the others theirs in order."""
     runs = [plan.classifier(**fixed, **{name: value}) for value in values]
-    return {label(run, name): Curve(run) for run in runs}
+    benchmark, others = plan.classifier(**fixed), count(1)
+    return {
+        label(run, name): Curve(run, style=0 if run == benchmark else next(others)) for run in runs
+    }
 
 
-def _units(plan: Plan) -> Curves:
+def _units(plan: AgreementPlan) -> Curves:
     large = [plan.large(units=units) for units in (450, 1350)]
-    curves = varying("units", (150, 50, 450), plan)
-    return curves | {label(run, "units"): Curve(run) for run in large}
+    curves = varying("units", (50, 150, 450), plan)
+    named = {on_share(label(run, "units"), run): run for run in large}
+    added = [text for text in named if text not in curves]
+    return curves | {text: Curve(named[text], style=k) for k, text in enumerate(added, 3)}
 
 
-def _best(plan: Plan) -> Curves:
-    best, benchmark = plan.large(**BEST), plan.large()
+def _best(plan: AgreementPlan) -> Curves:
+    best, benchmark, cnn = plan.large(**BEST), plan.large(), plan.large(model="cnn")
     return {
         on_share("benchmark", benchmark): Curve(benchmark),
-        on_share(f"2×{best.units}, dropout 0.1, 100k, embedding 150", best): Curve(best),
+        on_share("the paper's best network", best): Curve(best, style=1),
+        on_share("CNN", cnn): Curve(cnn, style=2),
     }
 
 
-def _methods(plan: Plan) -> Curves:
+def _methods(plan: AgreementPlan) -> Curves:
     model = plan.language_model()
-    return {on_share(text, model): Curve(model, method) for method, text in METHODS.items()}
+    return {text: Curve(model, method, k) for k, (method, text) in enumerate(METHODS.items(), 3)}
 
 
-def _language_model(plan: Plan) -> Curves:
+def _language_model(plan: AgreementPlan) -> Curves:
     benchmark, cnn = plan.language_model_rival(), plan.language_model_rival(model="cnn")
-    ours = {text: curve for text, curve in _methods(plan).items() if "released" not in text}
-    rivals = {on_share("benchmark LSTM", benchmark): benchmark, on_share("CNN", cnn): cnn}
-    return {text: Curve(run) for text, run in rivals.items()} | ours
-
-
-def _original(plan: Plan) -> Curves:
-    return varying("original", (False, True), plan) if plan.scale.has_paper_settings else {}
-
-
-def _share_grid(plan: Plan) -> dict[str, list[AgreementSettings]]:
-    return {
-        _LABELS["vocab"](size): [plan.classifier(vocab=size, train_share=s) for s in SHARES]
-        for size in (VOCABULARIES if plan.scale.has_paper_settings else ())
+    ours = {
+        text: curve for text, curve in _methods(plan).items() if "released" not in str(curve.method)
     }
+    return {"benchmark": Curve(benchmark), "CNN": Curve(cnn, style=2)} | ours
+
+
+def _original(plan: AgreementPlan) -> Curves:
+    return varying("original", (False, True), plan) if plan.scale.gives_verdicts else {}
+
+
+def _size_grid(plan: AgreementPlan) -> list[AgreementSettings]:
+    if not plan.scale.gives_verdicts:
+        return []
+    lstms = [plan.classifier(vocab=v, train_share=s) for v in VOCABULARIES for s in SHARES]
+    return [*lstms, *(plan.classifier(model="cnn", vocab=v) for v in VOCABULARIES[:2])]
 
 
 def _by_attractors(
-    name: str, title: str, curves: Callable[[Plan], Curves], departure: str = ""
+    name: str, title: str, curves: Callable[[AgreementPlan], Curves], departure: str = ""
 ) -> Experiment:
     return Experiment(
         f"agreement-{name}",
@@ -101,11 +111,10 @@ def _by_attractors(
 
 
 _CELLS = (
-    "Recurrent networks skip padding and use Keras 3's cells (--original restores both), "
-    "and the best epoch's weights are tested, not the last's."
+    "Our recurrent networks skip padding and use Keras 3's cells. "
+    "We test the weights of the best epoch, where the paper tested the last."
 )
 _CNN = "The CNN is the one in the authors' code, since the paper's description of it is unclear."
-_BY_VOCABULARY = (10_000, 100, 100_000)  # the benchmark comes first, so it keeps one colour
 
 EXPERIMENTS = (
     Experiment(
@@ -116,37 +125,42 @@ EXPERIMENTS = (
         _CNN,
     ),
     _by_attractors(
-        "figure-2a", "Vocabulary size, LSTM", partial(varying, "vocab", _BY_VOCABULARY), _CELLS
+        "figure-2a", "Vocabulary size, LSTM", partial(varying, "vocab", VOCABULARIES), _CELLS
     ),
     _by_attractors(
         "figure-2b",
         "Vocabulary size, CNN",
-        partial(varying, "vocab", _BY_VOCABULARY, model="cnn"),
-        f"{_CNN} The best epoch's weights are tested, not the last's.",
+        partial(varying, "vocab", VOCABULARIES, model="cnn"),
+        _CNN,
     ),
     _by_attractors(
         "figure-3a",
-        "Training share",
-        partial(varying, "train_share", (90, 10, 50)),
+        "Amount of training data",
+        partial(varying, "train_share", SHARES),
         f"Every share is tested on the same 10%, not on its own remainder. {_CELLS}",
     ),
     _by_attractors(
-        "figure-3b", "Architecture", partial(varying, "model", ("lstm", "gru", "cnn")), _CELLS
+        "figure-3b", "Kind of network", partial(varying, "model", ("lstm", "gru", "cnn")), _CELLS
     ),
     _by_attractors("figure-3c", "Units", _units, _CELLS),
     _by_attractors("figure-3d", "Layers", partial(varying, "layers", (1, 2, 4)), _CELLS),
     _by_attractors("figure-3e", "Dropout", partial(varying, "dropout", (0, 0.1, 0.2, 0.5)), _CELLS),
     _by_attractors(
-        "figure-3f", "Embedding width", partial(varying, "embedding", (50, 17, 150, 450)), _CELLS
+        "figure-3f", "Embedding width", partial(varying, "embedding", (17, 50, 150, 450)), _CELLS
     ),
-    _by_attractors("figure-4", "The paper's best configuration", _best, _CELLS),
+    _by_attractors(
+        "figure-4",
+        "The best settings together: two layers of 1350 units, dropout 0.1, 100,000 words and "
+        "embeddings of 150",
+        _best,
+        _CELLS,
+    ),
     _by_attractors(
         "figure-5",
         "The language model's two methods",
         _language_model,
-        "Both methods read the distribution for the verb's position; agreement-as-released shows "
-        "the other reading. Padding is not in the loss. The paper's text gives 1200 units and its "
-        "caption 1000; we follow the text.",
+        "Both methods read the model's prediction for the verb's own position, and padding is not "
+        "in its loss.",
     ),
     Experiment(
         "agreement-figure-6",
@@ -158,15 +172,15 @@ EXPERIMENTS = (
         "as-released",
         "Figure 5, scored as the authors' code appears to score it",
         _methods,
-        "'As released' reads the distribution one word later, after the verb, and sums over fixed "
-        "lists of verbs. That is our reading of their code, which we have not run.",
+        "The authors' program seems to read the model after it has seen the verb, and sums over "
+        "fixed lists of verbs. We have read that program and have not run it.",
     ),
     _by_attractors("original", "What our departures change", _original),
     Experiment(
-        "agreement-vocabulary-by-share",
+        SIZE_FIGURE,
         "Vocabulary size against the amount of data",
-        lambda plan: [run for row in _share_grid(plan).values() for run in row],
-        lambda results: figures.vocabulary_by_share(results, _share_grid(results.plan)),
+        _size_grid,
+        lambda results: size_figure.effects_by_size(results, SHARES),
         in_paper=False,
     ),
 )

@@ -12,19 +12,17 @@ import tensorflow as tf
 from data_prep.agreement.pipelines import Batches
 from data_prep.agreement.splits import Split, split
 from data_prep.agreement.vocabulary import PADDING, Inputs
-from models.agreement import language_model
-from replication import encoder_models
+from models.networks.agreement import language_model
 from replication.agreement import scores
-from replication.agreement.course import AgreementCourse
 from replication.agreement.methods import Judge
-from replication.agreement.settings import LanguageModelSettings
-from replication.runs import VOCABULARY, Job, Outcome
-from replication.training import complete
+from replication.agreement.training import AgreementTraining
+from replication.runs import network_checks
+from replication.runs.task import Outcome
 
 _IDS_TIMES_SENTENCES = 2**21  # bounds the logits that scoring holds at once
 
 
-class LanguageModelCourse(AgreementCourse):
+class LanguageModelTraining(AgreementTraining):
     @cached_property
     def sentences(self) -> Split:
         s = self.settings
@@ -42,7 +40,7 @@ class LanguageModelCourse(AgreementCourse):
     def build(self) -> keras.Model:
         s, ids = self.settings, len(self.vocabulary)
         shape = s.units, s.layers, s.dropout, s.embedding, s.original
-        return encoder_models.build(s, lambda cell: language_model(ids, *shape, cell))
+        return network_checks.build(s, lambda cell: language_model(ids, *shape, cell), True)
 
     def choose_training_rows(self) -> np.ndarray:
         return self.sentences.train
@@ -88,13 +86,8 @@ class LanguageModelCourse(AgreementCourse):
         predictions = predictions.join(self.judge_cases(self.cases.test))
         methods = scores.score_methods(predictions)
         perplexity = math.exp(self.loss(self.sentences.test))
-        outcome = Outcome(
-            {"perplexity": perplexity} | methods | self.sizes(),
-            predictions,
-            documents={VOCABULARY: self.vocabulary.describe(self.store)},
-        )
-        return outcome, {"test/accuracy": methods["verb_targeted"]["accuracy"], "test/perplexity": perplexity}
-
-
-def execute(settings: LanguageModelSettings, job: Job) -> Outcome:
-    return complete(LanguageModelCourse(settings, job), settings, job)
+        outcome = self.outcome({"perplexity": perplexity} | methods, predictions)
+        return outcome, {
+            "test/accuracy": methods["verb_targeted"]["accuracy"],
+            "test/perplexity": perplexity,
+        }

@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.special import log_softmax
 
 from data_prep.agreement.cases import NO_NOUN, UNKNOWN, attractor_positions
-from data_prep.agreement.features import competes, label_of
+from data_prep.agreement.readers.features import competes, label_of
 from data_prep.agreement.splits import Split
 from data_prep.agreement.store import Store
 from replication.agreement.settings import METHODS
-from replication.intervals import proportion
+from replication.analysis.intervals import proportion
 
 WORST_KEPT = 20
 BASELINES = ("majority", "last_noun")

@@ -3,9 +3,14 @@
 from typing import Any
 
 from data_prep.cli import run_command
-from replication.commands import percent_interval, show_run, train_one, training_parser
 from replication.dyck.ranges import in_ranges
-from replication.dyck.settings import MODELS, DyckSettings, sixteenths
+from replication.dyck.settings import DyckSettings
+from replication.runs.command import percent_interval, show_run, train_one, training_parser
+
+_SHARES = {
+    "last_bracket": "The last bracket is",
+    "completed": "All symbols that the language leaves no choice about, the end included, are",
+}
 
 
 def _closing_table(closing: dict[str, Any], name: str) -> list[str]:
@@ -22,19 +27,21 @@ def main() -> None:
     run = train_one(settings, flags)
     metrics = run.metrics
     gap = metrics["perplexity"] / metrics["oracle_perplexity"] - 1
-    network = MODELS.get(settings.model, settings.model)
-    baseline = metrics["baseline_perplexity"]
     lines = [
-        f"{network}, {settings.trainer} trainer, n = {settings.n}, "
-        f"p = {sixteenths(settings.p)}: {settings.train_words:,} training words, "
-        f"{metrics['epochs']} epoch{'s' * (metrics['epochs'] > 1)}, seed {settings.seed}",
-        f"perplexity    {metrics['perplexity']:.4f}  ({gap:+.2%} from the oracle)",
-        f"oracle        {metrics['oracle_perplexity']:.4f}  (the true model, on these test words)",
-        "baseline      "
-        + (f"{baseline:.4f}  (Equation 7)" if baseline else "none for this language"),
-        f"last bracket  {metrics['last_bracket_accuracy']:.2%} of {metrics['words']:,} words "
-        f"(95% interval {percent_interval(metrics['last_bracket'])})",
+        f"{settings.describe()}: {settings.trainer} trainer, {settings.train_words:,} training "
+        f"words, {metrics['epochs']} epoch{'s' * (metrics['epochs'] > 1)}, seed {settings.seed}",
+        f"The test perplexity is {metrics['perplexity']:.4f}, which is {gap:+.2%} from the oracle's.",
+        "The oracle is the rule that generated the words. Its perplexity on them is "
+        f"{metrics['oracle_perplexity']:.4f}.",
     ]
+    if baseline := metrics["baseline_perplexity"]:
+        lines.append(f"The paper's formula for that perplexity (Equation 7) gives {baseline:.4f}.")
+    for key, what in _SHARES.items():
+        if share := metrics.get(key):
+            lines.append(
+                f"{what} right in {share['accuracy']:.2%} of {share['n']:,} words "
+                f"(95% interval {percent_interval(share)})."
+            )
     if closing := metrics.get("closing"):
         lines += [
             "",

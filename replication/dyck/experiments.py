@@ -1,9 +1,9 @@
 """The figures and tables of Skachkova et al. (2018)."""
 
+from replication.analysis.experiment import Experiment
 from replication.dyck import figures, grids, tables
-from replication.experiment import Experiment
 
-_RNNLM = "Elman is trained as RNNLM trains it, but with a plain softmax and no word classes."
+_RNNLM = "We train Elman as the paper's program, RNNLM, does, but without its word classes."
 _GATED = (
     f"{_RNNLM} The paper gives no embedding width, clip or weight scale for the gated models: we "
     "use 64, 5 and 0.1. 'Elman, batched' is the same network under their trainer, and is not in "
@@ -12,18 +12,24 @@ _GATED = (
 
 EXPERIMENTS = (
     Experiment("dyck-figure-1", "Mean word length", grids.samples, figures.mean_length),
-    Experiment(
-        "dyck-figure-2", "The true model's perplexity", grids.samples, figures.true_perplexity
-    ),
+    Experiment("dyck-figure-2", "The oracle's perplexity", grids.samples, figures.true_perplexity),
     Experiment("dyck-figure-3", "Hidden units", grids.hidden_sizes, figures.hidden_sizes, _RNNLM),
     Experiment(
         "dyck-figure-4",
-        "Length of BPTT",
+        "How far back Elman's errors are traced",
         grids.bptt_lengths,
         figures.bptt_lengths,
         f"{_RNNLM} Its bptt 1 already sends errors up to nine steps back.",
     ),
     Experiment("dyck-table-1", "Perplexity", grids.perplexity_table, tables.perplexities, _GATED),
+    Experiment(
+        "dyck-windows",
+        "What Table 1 averages",
+        grids.hardest_by_bptt,
+        figures.windows,
+        "The two trainers count bptt differently. Elman's own already reaches nine steps back at 1.",
+        in_paper=False,
+    ),
     Experiment(
         "dyck-table-2", "The last bracket", grids.last_bracket_table, tables.last_brackets, _GATED
     ),

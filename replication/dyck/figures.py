@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from data_prep.dyck.language import Dyck
-from replication import plotting
-from replication.dyck import grids, measures
+from data_prep.dyck.brackets import Dyck
+from replication.analysis import plotting
+from replication.analysis.experiment import Display
+from replication.analysis.intervals import wilson
+from replication.analysis.plotting import GREY
+from replication.analysis.results import Results
+from replication.dyck import grids, measures, paper_values
 from replication.dyck.grids import EASY, HARD
 from replication.dyck.settings import DyckSettings, sixteenths
-from replication.experiment import Exhibit
-from replication.intervals import wilson
-from replication.plotting import GREY
-from replication.results import Results
 
-_LENGTHS = {"length": "word length", "task_length": "task length"}
+_LENGTHS = {"length": "word length", "task_length": "span of the last pair"}
 _LENGTH_BINS = (0, 2, 4, 6, 8, 10, 14, 20, 30, 50, 90, np.inf)
 _GAP = "gap to the oracle, %"
-_GAP_NOTE = "Bars are 95% intervals of the distance from the oracle, over words and seeds."
+_GAP_NOTE = "Bars are 95% intervals of the gap, over words and seeds."
 
 
 def _equation(
@@ -30,9 +30,9 @@ def _equation(
     formula: Callable[[Dyck], float],
     label: str,
     end: int,
-) -> tuple[Exhibit, Any]:
+) -> tuple[Display, Any]:
     numbers = pd.DataFrame(
-        {"p": float(sample.p), "words": sample.train_words, "equation": formula(sample.language)}
+        {"p": float(sample.p), "words": sample.train_words, "equation": formula(sample.dyck)}
         | plotting.with_interval(name, estimate)
         for sample in grids.samples(results.plan)
         if (estimate := measure(results, sample))
@@ -43,36 +43,43 @@ def _equation(
     sampled = f"{numbers['words'].iloc[0]:,} sampled words"
     plotting.series(axes, numbers["p"], numbers, name, 0, sampled, linestyle="none")
     axes.set_xticks(np.arange(9) / 16, ["0", *(f"{k}/16" for k in range(1, 9))])
-    axes.set(xlabel="p", ylabel=name.replace("_", " "))
-    return Exhibit(numbers, figure, note="Bars are 95% bootstrap intervals over words."), axes
+    axes.set(xlabel="p, the chance of opening a bracket", ylabel=name.replace("_", " "))
+    furthest = (numbers[name] / numbers["equation"] - 1).abs().max()
+    finding = f"At every p, the sampled words are within {furthest:.2%} of the paper's formula."
+    return Display(numbers, figure, finding=finding, note="Bars are 95% intervals."), axes
 
 
-def mean_length(results: Results) -> Exhibit:
-    exhibit, axes = _equation(
-        results, "mean_length", measures.mean_length, lambda d: d.mean_length, "Equation 4", 465
+def mean_length(results: Results) -> Display:
+    display, axes = _equation(
+        results,
+        "mean_length",
+        measures.mean_length,
+        lambda d: d.mean_length,
+        "formula (Equation 4)",
+        465,
     )
     axes.legend()
-    return exhibit
+    return display
 
 
-def true_perplexity(results: Results) -> Exhibit:
-    exhibit, axes = _equation(
+def true_perplexity(results: Results) -> Display:
+    display, axes = _equation(
         results,
         "perplexity",
         measures.oracle_perplexity,
         lambda language: language.baseline_perplexity,
-        "Equation 7, n = 1",
+        "formula (Equation 7), n = 1",
         500,
     )
     axes.plot([0, 0.5], [1, 2], color=plotting.colour(1), linestyle=":", label="1 + 2p")
     axes.legend()
-    return exhibit
+    return display
 
 
 def _gap_rows(results: Results, planned: Iterable[DyckSettings]) -> pd.DataFrame:
     return pd.DataFrame(
         {"p": float(s.p), "n": s.n, "units": s.units, "bptt": s.bptt, "seeds": len(results[s])}
-        | {"test_words": s.test_words, "baseline": s.language.baseline_perplexity}
+        | {"test_words": s.test_words, "baseline": s.dyck.baseline_perplexity}
         | {"oracle": (oracle := results[s][0].metrics["oracle_perplexity"])}
         | {"perplexity": oracle * (1 + gap.value)}
         | plotting.with_interval("gap_percent", gap, 100)
@@ -84,28 +91,41 @@ def _gap_rows(results: Results, planned: Iterable[DyckSettings]) -> pd.DataFrame
 def _perplexity_series(axes: Any, rows: pd.DataFrame, x: str, index: int, label: str) -> None:
     bounds = {end: rows["oracle"] * (1 + rows[end] / 100) for end in ("low", "high")}
     plotting.series(axes, rows[x], rows.assign(**bounds), "perplexity", index, label)
-    axes.axhline(rows["baseline"].iloc[0], color=GREY, linewidth=0.9, label="Equation 7")
+    axes.axhline(rows["baseline"].iloc[0], color=GREY, linewidth=0.9, label="formula")
     axes.axhline(rows["oracle"].iloc[0], color=GREY, linewidth=0.9, linestyle=":", label="oracle")
 
 
-def hidden_sizes(results: Results) -> Exhibit:
+def hidden_sizes(results: Results) -> Display:
     numbers = _gap_rows(results, grids.hidden_sizes(results.plan))
-    figure, panels = plotting.canvas(1, 3, height=3.2)
+    figure, grid = plotting.canvas(2, 2, height=5.4)
+    panels = [*grid[0], figure.add_subplot(grid[0, 0].get_gridspec()[1, :])]
+    for unused in grid[1]:
+        unused.remove()
     for axes, p in zip(panels, (EASY, HARD), strict=False):
         if len(rows := numbers[numbers["p"] == float(p)]):
             _perplexity_series(axes, rows, "units", 0, "Elman, n = 1")
         axes.set_xscale("log", base=2)
-        axes.set_xticks(results.scale.hidden_units, map(str, results.scale.hidden_units), size=7)
+        axes.set_xticks(results.plan.hidden_units, map(str, results.plan.hidden_units), size=8)
         axes.set(title=f"p = {sixteenths(p)}", xlabel="hidden units", ylabel="test perplexity")
-    rows = numbers[numbers["units"] == DyckSettings.units].sort_values("p")
-    plotting.series(panels[2], rows["p"] * 16, rows, "gap_percent", 0, "Elman, n = 1")
+    seeds = [
+        (16 * float(s.p), 100 * (run.metrics["perplexity"] / run.metrics["oracle_perplexity"] - 1))
+        for s in grids.hidden_sizes(results.plan)
+        if s.units == DyckSettings.units
+        for run in results[s]
+    ]
+    panels[2].plot(*np.reshape(seeds, (-1, 2)).T, "x", c=plotting.colour(1), label="one seed")
+    panels[2].set_yscale("symlog", linthresh=1)
+    panels[2].yaxis.set_major_formatter("{x:g}")
     panels[2].axhline(0, color=GREY, linewidth=0.9, linestyle=":")
     panels[2].set(title="64 units", xlabel="p, in sixteenths", ylabel=_GAP, xticks=range(1, 8))
-    plotting.legend_above(figure, panels)
-    return Exhibit(numbers, figure, note=_GAP_NOTE)
+    plotting.legend_above(figure, panels, 4)
+    close = sum(gap < 1 for _, gap in seeds)
+    finding = f"With 64 units, {close} of {len(seeds)} runs end within 1% of the oracle."
+    note = f"{_GAP_NOTE} The lower panel shows each seed, on a scale that is logarithmic above 1."
+    return Display(numbers, figure, finding=finding * bool(seeds), note=note)
 
 
-def bptt_lengths(results: Results) -> Exhibit:
+def bptt_lengths(results: Results) -> Display:
     numbers = _gap_rows(results, grids.bptt_lengths(results.plan))
     figure, panels = plotting.canvas(2, 2, height=5.8, sharex=True)
     for (above, below), p in zip(panels.T, (EASY, HARD), strict=True):
@@ -115,8 +135,38 @@ def bptt_lengths(results: Results) -> Exhibit:
         below.axhline(0, color=GREY, linewidth=0.9, linestyle=":")
         above.set(title=f"p = {sixteenths(p)}", ylabel="test perplexity")
         below.set(xlabel="RNNLM's bptt", ylabel=_GAP, xticks=(0, 1, 2, 4, 8, 12, 16))
-    plotting.legend_above(figure, panels.ravel(), 7)
-    return Exhibit(numbers, figure, note=_GAP_NOTE)
+    plotting.legend_above(figure, panels.ravel(), 4)
+    gaps = numbers[numbers["bptt"] > 0].groupby(["p", "n"])["gap_percent"]
+    finding = (
+        "Once bptt is above 0, Elman's gap on one language varies by at most "
+        f"{(gaps.max() - gaps.min()).max():.1f} points."
+    )
+    return Display(numbers, figure, finding=finding * bool(len(gaps)), note=_GAP_NOTE)
+
+
+def windows(results: Results) -> Display:
+    figure, axes = plotting.canvas()
+    numbers, falls = [], []
+    for index, network in enumerate(grids.NETWORKS):
+        values = measures.finished_bptt(results, network, 4, HARD)
+        if len(
+            rows := _gap_rows(results, [grids.run(results.plan, network, bptt=b) for b in values])
+        ):
+            _perplexity_series(axes, rows, "bptt", index, network)
+            numbers.append(rows.assign(network=network))
+            first, last = rows.iloc[0], rows.iloc[-1]
+            falls.append(
+                f"{network} has {first.perplexity:.3f} at {first.bptt:.0f} and "
+                f"{last.perplexity:.3f} at {last.bptt:.0f}"
+            )
+        if network in grids.IN_PAPER:
+            paper = paper_values.PERPLEXITY[HARD, network][3]
+            axes.plot(16.8 + index / 3, paper, "*", c=plotting.colour(index))
+    axes.plot([], [], "*", c=GREY, label="the paper's Table 1")
+    axes.set(xlabel="bptt", ylabel="test perplexity", xticks=(1, 2, 4, 8, 12, 16))
+    plotting.legend_above(figure, [axes], 4)
+    finding = f"At n = 4 and p = 6/16, {'; '.join(falls)}."
+    return Display(pd.concat(numbers), figure, finding=finding, note=_GAP_NOTE)
 
 
 def _bin_name(bounds: pd.Interval) -> str:
@@ -126,7 +176,7 @@ def _bin_name(bounds: pd.Interval) -> str:
     return str(low) if low == bounds.right else f"{low}–{int(bounds.right)}"
 
 
-def accuracy_by_length(results: Results) -> Exhibit:
+def accuracy_by_length(results: Results) -> Display:
     figure, panels = plotting.canvas(2, height=5.8)
     numbers = []
     for axes, (column, title) in zip(panels, _LENGTHS.items(), strict=True):
@@ -151,13 +201,19 @@ def accuracy_by_length(results: Results) -> Exhibit:
             plotting.counted_ticks(axes, rows["lengths"], rows["words"])
             numbers.append(rows)
         axes.axhline(1 / 4, color=GREY, linewidth=0.9, label="a closing bracket at random")
-        axes.set(xlabel=f"{title}, and test words", ylabel="last-bracket accuracy")
-    plotting.legend_above(figure, panels, 5)
-    note = "p = 6/16, n = 4. Bars are 95% Wilson intervals around the mean over seeds."
-    return Exhibit(pd.concat(numbers), figure, note=note)
+        axes.set(xlabel=f"{title} (below: test words)", ylabel="last-bracket accuracy")
+    plotting.legend_above(figure, panels, 3)
+    far = [
+        f"{accuracy.value:.0%} for {network}"
+        for network in grids.NETWORKS
+        if (accuracy := measures.last_bracket(results, grids.run(results.plan, network), 21))
+    ]
+    finding = f"Where the last pair spans over 20 brackets, accuracy is {'; '.join(far)}."
+    note = "The language has n = 4 and p = 6/16. Bars are 95% intervals over words."
+    return Display(pd.concat(numbers), figure, finding=finding * bool(far), note=note)
 
 
-def length_histogram(results: Results) -> Exhibit:
+def length_histogram(results: Results) -> Display:
     words = results[grids.run(results.plan, grids.ELMAN)][0].predictions
     counts = pd.DataFrame({f"words_of_this_{c}": words[c].value_counts() for c in _LENGTHS})
     numbers = counts.fillna(0).astype(int).sort_index().rename_axis("length").reset_index()
@@ -168,12 +224,16 @@ def length_histogram(results: Results) -> Exhibit:
         axes.set(xlabel=title, title=f"mean {words[column].mean():.2f}")
     plotting.log_counts(panels[0])
     panels[0].set_ylabel("test words (log scale)")
-    return Exhibit(numbers, figure, note=f"{len(words):,} test words at p = 6/16, n = 4.")
+    finding = (
+        f"Of the {len(words):,} test words at n = 4 and p = 6/16, half have at most "
+        f"{words['length'].median():.0f} brackets, and the longest has {words['length'].max():,}."
+    )
+    return Display(numbers, figure, finding=finding)
 
 
-def confusions(results: Results) -> Exhibit:
+def confusions(results: Results) -> Display:
     settings = grids.run(results.plan, grids.ELMAN)
-    symbols, first_closing = settings.language.symbols, settings.n + 1
+    symbols, first_closing = settings.dyck.symbols, settings.n + 1
     counts = np.zeros((settings.n, len(symbols)), int)
     for run in results[settings]:
         words = run.predictions
@@ -197,8 +257,13 @@ def confusions(results: Results) -> Exhibit:
     axes.set_yticks(range(settings.n), symbols[first_closing:], size=11)
     axes.set(xlabel="predicted symbol", ylabel="true last bracket")
     axes.grid(False)
+    errors, opening = (
+        totals.sum() - np.trace(counts, first_closing),
+        counts[:, 1:first_closing].sum(),
+    )
+    finding = f"Of Elman's {errors:,} errors on the last bracket, {opening:,} open a bracket."
     note = (
-        "Elman at p = 6/16, n = 4. A cell gives its share of the row and its count over all seeds; "
+        "The language has n = 4 and p = 6/16. A cell gives its share of the row and its count over all seeds; "
         "an empty one is zero. Shading is logarithmic, and the CSV has the intervals."
     )
-    return Exhibit(numbers, figure, note=note)
+    return Display(numbers, figure, finding=finding, note=note)

@@ -2,76 +2,83 @@
 
 from fractions import Fraction
 
+from replication.dyck.scales import DyckPlan
 from replication.dyck.settings import DyckSettings, LanguageSettings
-from replication.scales import Plan
 
 EASY, HARD = Fraction(3, 16), Fraction(6, 16)
-ELMAN = "Elman"
+ELMAN, BATCHED_ELMAN = "Elman", "Elman, batched"
 # The paper's three, then its Elman network under the gated models' trainer.
 NETWORKS = {
     ELMAN: ("elman", "rnnlm"),
     "GRU": ("gru", "batched"),
     "LSTM": ("lstm", "batched"),
-    "Elman, batched": ("elman", "batched"),
+    BATCHED_ELMAN: ("elman", "batched"),
 }
 IN_PAPER = tuple(NETWORKS)[:3]
 
 
-def run(plan: Plan, network: str, n: int = 4, p: Fraction = HARD, **more: int) -> DyckSettings:
+def run(plan: DyckPlan, network: str, n: int = 4, p: Fraction = HARD, **more: int) -> DyckSettings:
     model, trainer = NETWORKS[network]
     return plan.dyck(model, trainer, n, p, **more)
 
 
-def probabilities(plan: Plan) -> list[Fraction]:
-    return [Fraction(sixteenths, 16) for sixteenths in plan.scale.sixteenths]
+def probabilities(plan: DyckPlan) -> list[Fraction]:
+    return [Fraction(sixteenths, 16) for sixteenths in plan.sixteenths]
 
 
-def languages(plan: Plan) -> list[tuple[int, Fraction]]:
-    return [(n, p) for p in (EASY, HARD) for n in plan.scale.types]
+def languages(plan: DyckPlan) -> list[tuple[int, Fraction]]:
+    return [(n, p) for p in (EASY, HARD) for n in plan.types]
 
 
-def last_bracket_languages(plan: Plan) -> list[tuple[int, Fraction]]:
+def last_bracket_languages(plan: DyckPlan) -> list[tuple[int, Fraction]]:
     return [(n, p) for n, p in languages(plan) if n in (1, 2, 4)]
 
 
-def samples(plan: Plan) -> list[LanguageSettings]:
-    return [plan.dyck_sample(p) for p in probabilities(plan)]
+def samples(plan: DyckPlan) -> list[LanguageSettings]:
+    return [plan.sample(p) for p in probabilities(plan)]
 
 
-def hidden_sizes(plan: Plan) -> list[DyckSettings]:
-    sizes = plan.scale.hidden_units
+def hidden_sizes(plan: DyckPlan) -> list[DyckSettings]:
+    sizes = plan.hidden_units
     by_size = [run(plan, ELMAN, 1, p, units=units) for p in (EASY, HARD) for units in sizes]
     return list(dict.fromkeys(by_size + [run(plan, ELMAN, 1, p) for p in probabilities(plan)]))
 
 
-def bptt_lengths(plan: Plan) -> list[DyckSettings]:
-    lengths = plan.scale.elman_bptt
+def bptt_lengths(plan: DyckPlan) -> list[DyckSettings]:
+    lengths = plan.rnnlm_bptt
     return [run(plan, ELMAN, n, p, bptt=bptt) for n, p in languages(plan) for bptt in lengths]
 
 
-def table_bptt(plan: Plan, n: int, p: Fraction) -> list[int]:
-    more = plan.scale.hardest_bptt if (n, p) == (4, HARD) else ()
-    return sorted({*plan.scale.table_bptt, *more})
+def table_bptt(plan: DyckPlan, network: str, n: int, p: Fraction) -> list[int]:
+    if network == ELMAN:
+        return [bptt for bptt in plan.rnnlm_bptt if bptt]
+    more = plan.hardest_bptt if (n, p) == (4, HARD) else ()
+    return sorted({*plan.batched_bptt, *more})
 
 
-def perplexity_table(plan: Plan) -> list[DyckSettings]:
+def perplexity_table(plan: DyckPlan) -> list[DyckSettings]:
     return [
         run(plan, network, n, p, bptt=bptt)
         for n, p in languages(plan)
         for network in NETWORKS
-        for bptt in table_bptt(plan, n, p)
+        for bptt in table_bptt(plan, network, n, p)
     ]
 
 
-def last_bracket_table(plan: Plan) -> list[DyckSettings]:
+def last_bracket_table(plan: DyckPlan) -> list[DyckSettings]:
     return [
         run(plan, network, n, p) for n, p in last_bracket_languages(plan) for network in NETWORKS
     ]
 
 
-def hardest(plan: Plan) -> list[DyckSettings]:
+def hardest(plan: DyckPlan) -> list[DyckSettings]:
     return [run(plan, network) for network in NETWORKS]
 
 
-def hardest_elman(plan: Plan) -> list[DyckSettings]:
+def hardest_by_bptt(plan: DyckPlan) -> list[DyckSettings]:
+    table = perplexity_table(plan) if plan.scale.gives_verdicts else []
+    return [settings for settings in table if (settings.n, settings.p) == (4, HARD)]
+
+
+def hardest_elman(plan: DyckPlan) -> list[DyckSettings]:
     return [run(plan, ELMAN)]

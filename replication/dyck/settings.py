@@ -1,15 +1,26 @@
 """Settings of the Dyck runs. The defaults are the paper's."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from data_prep.cli import count
-from data_prep.dyck.language import Dyck, parse_probability
+from data_prep.dyck.brackets import Dyck, parse_probability
+from data_prep.dyck.language import Language
+from data_prep.dyck.languages import LANGUAGES, check_language, language_named
 from data_prep.dyck.variants import MAX_BOUND, Variant, parse_weights
 from data_prep.errors import InputError
-from replication.encoders import ENCODERS, is_encoder
-from replication.settings import Settings, setting
+from data_prep.user_code import is_users, source_digest
+from replication.runs.folder import Run
+from replication.runs.networks import ENCODERS, is_encoder, source_of
+from replication.runs.settings import setting
+from replication.runs.task import Job, Measure, Outcome, Task
+
+if TYPE_CHECKING:
+    from replication.runs.training import Training
 
 MODELS = {"elman": "Elman", "gru": "GRU", "lstm": "LSTM", "rnn": "tanh RNN"} | ENCODERS
 PAPER_WORDS = 131_072
@@ -23,11 +34,10 @@ def sixteenths(p: Fraction) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LanguageSettings(Settings):
-    """A sample's statistics, with no training."""
+class WordSettings(Task):
+    """Which words are sampled."""
 
-    kind = "dyck-language"
-    module = "replication.dyck.sample_statistics"
+    unit = "words"
 
     n: int = setting(4, "types of bracket")
     p: Fraction = setting(Fraction(6, 16), "probability of opening", parse=parse_probability)
@@ -36,30 +46,60 @@ class LanguageSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.language.check_size(self.train_words, "--train-words")
+        self.dyck.check_size(self.train_words, "--train-words")
 
     @property
-    def language(self) -> Dyck:
+    def dyck(self) -> Dyck:
         return Dyck(self.n, self.p)
 
     @property
     def variant(self) -> Variant:
-        return Variant(self.language)
+        return Variant(self.dyck)
+
+    @property
+    def test_language(self) -> Language:
+        return self.variant
+
+    def unpublished_columns(self) -> list[str]:
+        """In the paper's language, the oracle's loss follows from a word's length."""
+        return ["oracle_loss"] * bool(self.test_language.baseline_perplexity)
+
+    def training_size(self, run: Run) -> int:
+        return self.train_words
 
     def headline(self) -> dict[str, Any]:
         return {"n": self.n, "p": sixteenths(self.p)}
 
-    def cost(self, corpus: dict[str, Any]) -> float:
-        return 0.5
+
+@dataclass(frozen=True, kw_only=True)
+class LanguageSettings(WordSettings):
+    """A sample's statistics, with no training."""
+
+    kind = "dyck-language"
+    is_seeded = False
+
+    def train(self, job: Job) -> Outcome:
+        from replication.dyck import scores
+
+        symbols = self.variant.sample(self.train_words, self.data_seed)
+        words = scores.describe_words(self.variant, symbols)
+        return Outcome(scores.language_statistics(self.variant, words), words)
+
+    def describe(self) -> str:
+        return f"sampled words at n = {self.n}, p = {sixteenths(self.p)}"
+
+    def main_scores(self, run: Run) -> dict[str, float]:
+        return {"oracle_perplexity": run.metrics["oracle_perplexity"]}
 
 
 @dataclass(frozen=True, kw_only=True)
-class DyckSettings(LanguageSettings):
+class DyckSettings(WordSettings):
     kind = "dyck"
-    module = "replication.dyck.language_model"
+    item_columns = ("length", "task_length", "last_bracket")
 
     model: str = setting("lstm", "the network, or your MODULE:FUNCTION", choices=tuple(MODELS))
-    source: str = ""  # the digest of a user's model
+    language: str = setting("dyck", "the formal language, or your MODULE:NAME", choices=LANGUAGES)
+    source: str | None = None  # the digest of a user's network or language, or of ours once edited
     trainer: str = setting(
         "",
         "(default: rnnlm for elman, batched for the other recurrent cells, else words)",
@@ -84,25 +124,46 @@ class DyckSettings(LanguageSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._record_source(self.model, self.source)
         self._set("type_weights", ",".join(f"{w:g}" for w in parse_weights(self.type_weights)))
         self._check_sizes()
         self._check_trainer()
+        self._check_language()
+        if self.source is None:
+            source = source_of(self.model, "agreement" if self.trainer == "words" else "dyck")
+            own = source_digest(self.language, "--language") if is_users(self.language) else ""
+            self._set("source", source + own)
 
     @property
     def variant(self) -> Variant:
         bounds = self.max_depth, self.min_distance, self.max_distance
-        return Variant(self.language, parse_weights(self.type_weights), *bounds)
+        return Variant(self.dyck, parse_weights(self.type_weights), *bounds)
 
     @property
     def training_variant(self) -> Variant:
         depth = min(filter(None, (self.max_depth, self.train_max_depth)), default=0)
         return replace(self.variant, max_depth=depth, max_length=self.train_max_length)
 
+    @property
+    def test_language(self) -> Language:
+        return language_named(self.language, self.variant)
+
+    @property
+    def training_language(self) -> Language:
+        return language_named(self.language, self.training_variant)
+
+    def _check_language(self) -> None:
+        check_language(self.language, self.variant)
+        if self.language != "dyck":
+            self._refuse(["max_depth"], f"--language {self.language}, which has --train-max-depth")
+        if self.language == "anbn":
+            if self.n not in (1, WordSettings.n):
+                raise InputError("--n does not apply to --language anbn; mirror has several types")
+            self._set("n", 1)
+
     def _check_sizes(self) -> None:
         length = self.training_variant.longest_mean_length
-        self.language.check_size(self.train_words, "--train-words", length)
-        self.language.check_size(self.test_words, "--test-words", length)
+        self.dyck.check_size(self.train_words, "--train-words", length)
+        self.dyck.check_size(self.test_words, "--test-words", length)
         if self.test_words * (length + 1) * (2 * self.n + 1) > MAX_LOGITS:
             raise InputError(
                 f"--test-words {self.test_words:,} at this --n and --p is over {MAX_LOGITS:,} "
@@ -134,11 +195,43 @@ class DyckSettings(LanguageSettings):
                 f"rows by {self.bptt}; use at least {-(-self.batch_size * self.bptt // 3)}"
             )
 
+    def training(self, job: Job) -> "Training":
+        from replication.dyck.streams import TRAININGS
+
+        return TRAININGS[self.trainer](self, job.device.is_gpu)
+
+    def test_set(self) -> Hashable:
+        return self.language, self.variant, self.data_seed, self.test_words
+
+    def measures(self, run: Run) -> dict[str, Measure]:
+        words, units = run.predictions, np.arange(len(run.predictions))
+        shares = {"last_bracket_accuracy": "correct", "completed": "completed"}
+        return {"perplexity": Measure(words["loss"], words["length"] + 1, units, True)} | {
+            name: Measure(words[column], np.ones(len(words), bool), units)
+            for name, column in shares.items()
+            if column in words
+        }
+
+    def describe(self) -> str:
+        network = f"{MODELS.get(self.model, self.model)} of {self.units} units"
+        language = "Dyck" if self.language == "dyck" else self.language
+        return f"{network} on {language} words with n = {self.n}, p = {sixteenths(self.p)}"
+
+    def main_scores(self, run: Run) -> dict[str, float]:
+        keys = ("perplexity", "oracle_perplexity", "last_bracket_accuracy")
+        return {key: run.metrics[key] for key in keys}
+
+    def departures(self, run: Run) -> list[str]:
+        return ["The network's source was edited."] * bool(self.source)
+
+    def weight_count(self) -> int:
+        return self.units**2 * (1 if self.model in ("elman", "rnn") else 3) * max(self.layers, 1)
+
     def headline(self) -> dict[str, Any]:
         return {"model": self.model, **super().headline(), "trainer": self.trainer}
 
     def cost(self, corpus: dict[str, Any]) -> float:
-        tokens, size = self.train_words * (self.language.mean_length + 1), (self.units / 64) ** 2
+        tokens, size = self.train_words * (self.dyck.mean_length + 1), (self.units / 64) ** 2
         if self.trainer == "rnnlm":
             return 1 + tokens * min(self.epochs, 9) * (0.5 + size * (0.7 + self.bptt / 20)) * 1e-6
         if self.trainer == "words":

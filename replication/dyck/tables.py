@@ -1,91 +1,123 @@
 """The Dyck paper's two tables, ours beside the paper's."""
 
+from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from replication.dyck import grids, measures, published
+from replication.analysis.experiment import Display
+from replication.analysis.plotting import with_interval
+from replication.analysis.results import Results
+from replication.analysis.verdicts import NOT_RUN
+from replication.dyck import grids, measures, paper_values
+from replication.dyck.grids import HARD, IN_PAPER, NETWORKS
 from replication.dyck.settings import sixteenths
-from replication.experiment import Exhibit
-from replication.plotting import with_interval
-from replication.results import Results
-from replication.verdicts import NOT_RUN
+
+_AT_16, _MEAN = "ours, bptt 16", "ours, mean"
+_READINGS = {_AT_16: measures.gap_at_16, _MEAN: measures.mean_gap}
 
 
-def perplexities(results: Results) -> Exhibit:
-    numbers: list[dict[str, Any]] = []
-    table = []
-    for n, p in grids.languages(results.plan):
-        planned = [s for s in grids.perplexity_table(results.plan) if (s.n, s.p) == (n, p)]
-        metrics = next((run.metrics for s in planned for run in results[s]), None)
-        language = {"p": sixteenths(p), "n": n, "bptt": measures.bptt_text(results, n, p)}
-        row = language | {"Equation 7": f"{planned[0].language.baseline_perplexity:.3f}"}
-        row["oracle"] = f"{metrics['oracle_perplexity']:.3f}" if metrics else NOT_RUN
-        for network in grids.NETWORKS:
-            row[network] = NOT_RUN
-            paper = published.PERPLEXITY[p, network][n - 1] if network in grids.IN_PAPER else None
-            if metrics and (gap := measures.table_gap(results, network, n, p)):
-                oracle = metrics["oracle_perplexity"]
-                ours = {k: oracle * (1 + v) for k, v in with_interval("perplexity", gap).items()}
-                row[network] = f"{ours['perplexity']:.3f} ± {(ours['high'] - ours['low']) / 2:.3f}"
-                numbers.append(
-                    language
-                    | {"p": float(p), "network": network, **ours, "gap": gap.value}
-                    | {"oracle": oracle, "baseline": metrics["baseline_perplexity"]}
+def _plus_or_minus(row: dict[str, Any], name: str, digits: int) -> str:
+    """An interval too narrow for the digits is rounded up, never to zero."""
+    reach = max(row[name] - row["low"], row["high"] - row[name], 10**-digits)
+    return f"{row[name]:.{digits}f} ± {reach:.{digits}f}"
+
+
+def _values(values: list[int]) -> str:
+    is_range = len(values) > 3 and values == list(range(values[0], values[-1] + 1))
+    return f"{values[0]}–{values[-1]}" if is_range else ", ".join(map(str, values))
+
+
+def _perplexity_rows(results: Results, n: int, p: Fraction) -> Iterator[dict[str, Any]]:
+    for network in NETWORKS:
+        if not (values := measures.finished_bptt(results, network, n, p)):
+            continue
+        metrics = results[grids.run(results.plan, network, n, p, bptt=values[0])][0].metrics
+        oracle = metrics["oracle_perplexity"]
+        paper = paper_values.PERPLEXITY[p, network][n - 1] if network in IN_PAPER else None
+        for reading, measure in _READINGS.items():
+            if gap := measure(results, network, n, p):
+                yield (
+                    {"p": float(p), "n": n, "network": network, "reading": reading}
+                    | {"bptt": _values(values) if reading == _MEAN else "16"}
+                    | {k: oracle * (1 + v) for k, v in with_interval("perplexity", gap).items()}
+                    | {"gap": gap.value, "oracle": oracle}
+                    | {"baseline": metrics["baseline_perplexity"]}
                     | {"test_words": metrics["words"], "paper": paper}
                 )
-            if paper:
-                row[f"{network}, paper"] = f"{paper:.3f}"
-        table.append(row)
-    note = (
-        "Test perplexity, averaged over the bptt values shown (the paper: 1 to 16). ± is the 95% "
-        "interval of the distance from the oracle, which is the true model on our test words. "
-        "The paper had other test words, and the oracle moves by about 0.01 between test sets."
-    )
-    return Exhibit(pd.DataFrame(numbers), table=pd.DataFrame(table), note=note)
 
 
-def perplexities_by_bptt(results: Results) -> pd.DataFrame:
-    """What Table 1 averages at p = 6/16, n = 4. Empty until two values are run."""
-    values = measures.table_bptt(results, 4, grids.HARD)
-    columns = {}
-    for network in grids.NETWORKS:
-        groups = [results[grids.run(results.plan, network, bptt=bptt)] for bptt in values]
-        if len(values) < 2 or not all(groups):
+def perplexities(results: Results) -> Display:
+    numbers: list[dict[str, Any]] = []
+    table: list[dict[str, Any]] = []
+    for n, p in grids.languages(results.plan):
+        if not (rows := list(_perplexity_rows(results, n, p))):
             continue
-        means = [np.mean([run.metrics["perplexity"] for run in group]) for group in groups]
-        column = dict(zip(map(str, values), means, strict=True))
-        if (values[0], values[-1]) == (1, 16):
-            column["1 to 16, interpolated"] = np.interp(range(1, 17), values, means).mean()
-        if network in grids.IN_PAPER:
-            column["1 to 16, paper"] = published.PERPLEXITY[grids.HARD, network][3]
-        columns[network] = column
-    return pd.DataFrame(columns)
+        numbers += rows
+        language = {"p": sixteenths(p), "n": n}
+        table.append(
+            language
+            | {"source": "paper", "oracle": f"{rows[0]['baseline']:.3f}"}
+            | {name: f"{paper_values.PERPLEXITY[p, name][n - 1]:.3f}" for name in IN_PAPER}
+        )
+        for reading in _READINGS:
+            own = [row for row in rows if row["reading"] == reading]
+            cells = dict.fromkeys(NETWORKS, NOT_RUN)
+            cells |= {row["network"]: _plus_or_minus(row, "perplexity", 3) for row in own}
+            grid = " / ".join(dict.fromkeys(row["bptt"] for row in own))
+            source = f"{reading} from {grid}" if reading == _MEAN else reading
+            table.append(
+                language | {"source": source, "oracle": f"{rows[0]['oracle']:.3f}"} | cells
+            )
+    hardest = {
+        row["network"]: row["gap"]
+        for row in numbers
+        if (row["n"], row["p"], row["reading"]) == (4, float(HARD), _AT_16)
+    }
+    gaps = "; ".join(f"{network} {gap:.1%}" for network, gap in hardest.items())
+    finding = f"At n = 4, p = 6/16 and bptt 16, the gaps to the oracle are: {gaps}." * bool(gaps)
+    note = (
+        "Cells are test perplexities, and ± is the 95% interval of the gap. The paper's caption "
+        "says a mean over bptt 1 to 16 and its methods say 16, so we give both. A mean lists the "
+        "values that it is interpolated from, and a slash parts networks whose values differ. The "
+        "paper's rows are its own values, with its formula as the oracle. It had other test words, "
+        "which moves a perplexity by about 0.01."
+    )
+    text = pd.DataFrame(table).fillna("")
+    return Display(pd.DataFrame(numbers), table=text, finding=finding, note=note)
 
 
-def last_brackets(results: Results) -> Exhibit:
+def last_brackets(results: Results) -> Display:
     numbers: list[dict[str, Any]] = []
     table = []
     for n, p in grids.last_bracket_languages(results.plan):
-        paper = dict(zip(published.LAST_BRACKET_COLUMNS, published.LAST_BRACKET[n, p], strict=True))
-        planned = {network: grids.run(results.plan, network, n, p) for network in grids.NETWORKS}
-        metrics = next((run.metrics for s in planned.values() for run in results[s]), {})
-        lengths = {key: metrics.get(key) for key in ("mean_length", "mean_task_length")}
-        ours = {key.replace("_", " "): f"{v:.3f}" if v else NOT_RUN for key, v in lengths.items()}
+        planned = {network: grids.run(results.plan, network, n, p) for network in NETWORKS}
+        if not (metrics := next((run.metrics for s in planned.values() for run in results[s]), {})):
+            continue
+        columns = paper_values.LAST_BRACKET_COLUMNS
+        paper = dict(zip(columns, paper_values.LAST_BRACKET[n, p], strict=True))
+        lengths = {key: metrics[key] for key in ("mean_length", "mean_task_length")}
+        ours = dict(zip(columns, (f"{value:.3f}" for value in lengths.values()), strict=False))
         for network, settings in planned.items():
             ours[network] = NOT_RUN
             if accuracy := measures.last_bracket(results, settings):
                 score = with_interval("accuracy", accuracy)
-                reach = max(accuracy.value - score["low"], score["high"] - accuracy.value)
-                ours[network] = f"{accuracy.value:.4f} ± {reach:.4f}"
+                ours[network] = _plus_or_minus(score, "accuracy", 4)
                 numbers.append(
                     {"p": float(p), "n": n, "network": network, **score, **lengths}
                     | {"test_words": accuracy.items, "paper": paper.get(network)}
                 )
-        row: dict[str, Any] = {"p": sixteenths(p), "n": n}
-        for column, text in ours.items():
-            row |= {column: text} | ({f"{column}, paper": paper[column]} if column in paper else {})
-        table.append(row)
-    note = "Accuracy on each test word's last bracket, at bptt 16, with its 95% interval."
-    return Exhibit(pd.DataFrame(numbers), table=pd.DataFrame(table), note=note)
+        language = {"p": sixteenths(p), "n": n}
+        table += [language | {"source": "paper"} | paper, language | {"source": "ours"} | ours]
+    worst = min(numbers, key=lambda row: row["accuracy"])
+    finding = (
+        f"Our lowest accuracy is {worst['accuracy']:.1%}, for {worst['network']} at "
+        f"n = {worst['n']}, p = {sixteenths(Fraction(worst['p']))}."
+    )
+    note = (
+        "Cells are accuracies on each test word's last bracket at bptt 16, and ± covers the 95% "
+        "interval. Length and span are means, in brackets. The paper's rows are its own values."
+    )
+    text = pd.DataFrame(table).fillna("")
+    return Display(pd.DataFrame(numbers), table=text, finding=finding, note=note)

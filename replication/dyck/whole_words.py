@@ -7,26 +7,27 @@ import numpy as np
 from data_prep.dyck.sampler import word_lengths
 from data_prep.dyck.windows import whole_words
 from data_prep.errors import InputError
-from models.agreement import language_model
-from models.choice import agreement_trainer
-from models.trainer import AgreementTrainer, Step
-from replication import encoder_models
-from replication.dyck.course import EMBEDDING, DyckCourse
+from models.keras_internals import seeded
+from models.networks.agreement import language_model
+from models.trainer_selection import agreement_trainer
+from models.trainers.protocols import AgreementTrainer, Step
 from replication.dyck.settings import DyckSettings
-from replication.encoders import is_encoder
-from replication.training import History, epochs_since_best
+from replication.dyck.training import EMBEDDING, DyckTraining
+from replication.runs import network_checks
+from replication.runs.networks import is_encoder
+from replication.runs.training import History, epochs_since_best
 
 MAX_LENGTH = 4096  # attention's memory grows with its square
 PATIENCE = 3  # this near the oracle, one worse epoch is mostly noise
 _WORDS_AT_ONCE = 1024
 
 
-class WholeWordCourse(DyckCourse):
+class WholeWordTraining(DyckTraining):
     """Ids are one above the symbols', to leave 0 for padding."""
 
     trainer: AgreementTrainer
 
-    def __init__(self, settings: DyckSettings) -> None:
+    def __init__(self, settings: DyckSettings, on_gpu: bool = False) -> None:
         super().__init__(settings)
         s, sets = settings, (self.train, self.validation, self.test_symbols)
         if (longest := max(word_lengths(symbols).max() for symbols in sets)) > MAX_LENGTH:
@@ -35,16 +36,13 @@ class WholeWordCourse(DyckCourse):
                 "lower --p, or set --max-distance"
             )
         self.names = ["<padding>", *self.names]
-        self.model = encoder_models.build(
-            s,
-            lambda cell: language_model(
-                len(self.names), s.units, s.layers, 0, EMBEDDING, cell=cell
-            ),
-        )
+        shape = len(self.names), s.units, s.layers, 0, EMBEDDING
+        with seeded(s.seed):
+            self.model = network_checks.build(s, lambda c: language_model(*shape, cell=c), True)
         self.trainer = agreement_trainer(
             self.model,
             s.adam_rate,
-            plain=s.plain,
+            plain=s.plain or on_gpu,
             seed=s.seed,
             threads=1,
             is_encoder=is_encoder(s.model),

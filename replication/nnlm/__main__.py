@@ -1,25 +1,24 @@
 """Train or test a language model on text with a sentence to a line, as TF-NNLM-TK does."""
 
-import json
 import math
 from argparse import SUPPRESS, Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-from filelock import FileLock
 
 from data_prep import token_stream
 from data_prep.cli import Parser, note, run_command, show
 from data_prep.errors import InputError
-from data_prep.files import codec, content_digest, replacing
-from data_prep.runtime import load_tensorflow
+from data_prep.files import codec, content_digest
+from data_prep.runtime import choose_device
 from data_prep.workers import core_count
-from replication.nnlm.settings import NnlmSettings
-from replication.runs import CHECKPOINT, METRICS, MODEL, Job, check_models_package, write_json
-
-FORMAT_VERSION = 1
-CONFIG = "config.json"
+from replication.nnlm.settings import Files, NnlmSettings
+from replication.nnlm.texts import read_texts
+from replication.registry import load_run, stored_settings
+from replication.runs.command import add_device_flag
+from replication.runs.folder import CHECKPOINT, HISTORY, METRICS, MODEL, VOCABULARY
+from replication.runs.launch import check_models_package, train_or_reuse
+from replication.runs.task import Machine
 
 
 def _parse() -> Namespace:
@@ -31,6 +30,7 @@ def _parse() -> Namespace:
         one.set_defaults(json=SUPPRESS)  # or it would undo a --json before the command
         one.add_argument("--test_file", type=Path, default="data/ptb/ptb.test.txt")
         one.add_argument("--encoding", default="utf-8")
+        add_device_flag(one)
     train.add_argument("--train_file", type=Path, default="data/ptb/ptb.train.txt")
     train.add_argument("--save_dir", "--out", type=Path, default="lstm_small")
     NnlmSettings.add_flags(train)
@@ -47,25 +47,6 @@ def _parse() -> Namespace:
     return flags
 
 
-def _stream(path: Path, flags: Namespace, words: list[str], rows: int, window: int) -> np.ndarray:
-    if min(rows, window) < 1:
-        raise InputError("--batch_size and --seq_length must be at least 1")
-    ids = token_stream.encode(path, flags.encoding, words)
-    if len(ids) <= rows * window:
-        raise InputError(f"{path}: its {len(ids)} tokens do not fill {rows} rows of {window}")
-    return ids
-
-
-def _read_config(folder: Path) -> dict[str, Any]:
-    try:
-        config: dict[str, Any] = json.loads((folder / CONFIG).read_bytes())
-        if config["format_version"] > FORMAT_VERSION:
-            raise ValueError("a newer release wrote it")
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder / CONFIG}: unreadable ({error})") from None
-    return config
-
-
 def _train(flags: Namespace) -> dict[str, Any]:
     refused = {"--use_peepholes": flags.use_peepholes, "--lstmp_proj_size": flags.lstmp_proj_size}
     refused["--model lstmp"] = getattr(flags, "model", "").lower() == "lstmp"
@@ -73,40 +54,18 @@ def _train(flags: Namespace) -> dict[str, Any]:
         raise InputError(f"{', '.join(names)}: lstmp, peepholes and projection are not supported")
     if flags.gpu_memory_factor != 1:
         note("--gpu_memory_factor sets no limit here: GPU memory grows on demand.")
-    s, folder = NnlmSettings.from_flags(flags), flags.save_dir
-    words = token_stream.vocabulary_of(flags.train_file, flags.encoding)
-    train = _stream(flags.train_file, flags, words, s.batch_size, s.seq_length)
-    test = _stream(flags.test_file, flags, words, s.validation_rows, 1)
-    config = {"format_version": FORMAT_VERSION, "settings": s.changed(), "words": words}
-    config["text"] = [content_digest(path) for path in (flags.train_file, flags.test_file)]
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
-        if any((folder / name).exists() for name in (CHECKPOINT, MODEL)):
-            if _read_config(folder) != config:
-                raise InputError(
-                    f"{folder}: holds a model of other flags or text; change --save_dir"
-                )
-        else:
-            write_json(folder / CONFIG, config)
-        if not (folder / METRICS).exists():
-            load_tensorflow(core_count())
-            from replication.nnlm.course import NnlmCourse
-            from replication.training import complete
-
-            job = Job(folder, folder, core_count(), verbose=True)
-            outcome = complete(NnlmCourse(s, len(words), train, test), s, job)
-            with replacing(folder / MODEL) as file:
-                outcome.model.save(file)
-            write_json(
-                folder / METRICS, outcome.metrics | {"history": outcome.documents["history.json"]}
-            )
-            (folder / CHECKPOINT).unlink()
-    metrics = json.loads((folder / METRICS).read_bytes())
-    return {
-        "perplexity": metrics["perplexity"],
-        "history": metrics["history"],
-        "save_dir": str(folder),
-    }
+    folder, files = flags.save_dir, Files(flags.train_file, flags.test_file, flags.encoding)
+    settings = NnlmSettings.from_flags(flags)
+    settings = replace(settings, files=files, text="+".join(map(content_digest, files[:2])))
+    read_texts(settings)
+    has_model = any((folder / name).exists() for name in (CHECKPOINT, MODEL, METRICS))
+    if has_model and stored_settings(folder) != settings:
+        raise InputError(f"{folder}: holds a model of other flags or text; change --save_dir")
+    if not (folder / METRICS).exists():
+        train_or_reuse(settings, folder, Machine(core_count(), flags.device, verbose=True), folder)
+    run = load_run(folder)
+    history = run.document(HISTORY)
+    return {"perplexity": run.metrics["perplexity"], "history": history, "save_dir": str(folder)}
 
 
 def _test(flags: Namespace) -> dict[str, Any]:
@@ -118,22 +77,21 @@ def _test(flags: Namespace) -> dict[str, Any]:
     if not (folder / METRICS).exists():
         old = "; TensorFlow 1's checkpoints cannot be read" * (folder / "config.pkl").exists()
         raise InputError(f"{folder}: holds no finished model from `replication.nnlm train`{old}")
-    config = _read_config(folder)
-    ids = _stream(flags.test_file, flags, config["words"], flags.batch_size, flags.seq_length)
-    load_tensorflow(core_count())
-    import keras
+    if not isinstance((run := load_run(folder)).settings, NnlmSettings):
+        raise InputError(f"{folder}: holds a run of another command; `replication.score` tests it")
+    words, shape = run.document(VOCABULARY)["words"], (flags.batch_size, flags.seq_length)
+    ids = token_stream.filling(flags.test_file, flags.encoding, words, *shape)
+    model, device = run.load_model(), choose_device(flags.device)
+    import tensorflow as tf
 
-    from replication.nnlm.course import mean_loss, trainer_for
+    from replication.nnlm.training import token_losses, trainer_for
 
-    try:
-        model = keras.saving.load_model(folder / MODEL)
-    except ValueError:
-        raise InputError(f"{folder / MODEL}: missing or damaged") from None
-    trainer = trainer_for(model, NnlmSettings(**config["settings"]))
+    with tf.device(device.name):
+        losses = token_losses(trainer_for(model, run.settings, device.is_gpu), ids, *shape)
     return {
-        "perplexity": math.exp(mean_loss(trainer, ids, flags.batch_size, flags.seq_length)),
+        "perplexity": math.exp(losses.mean()),
         "tokens": len(ids),
-        "unknown_tokens": int((ids == config["words"].index(token_stream.UNKNOWN)).sum()),
+        "unknown_tokens": int((ids == words.index(token_stream.UNKNOWN)).sum()),
     }
 
 

@@ -1,18 +1,40 @@
 """The flags and defaults of TF-NNLM-TK's train_basic_rnn_models.py."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from replication.settings import Settings, setting
+import numpy as np
+
+from data_prep.token_stream import END
+from replication.runs.folder import VOCABULARY, Run
+from replication.runs.networks import source_of
+from replication.runs.settings import setting
+from replication.runs.task import Job, Measure, Task
+
+if TYPE_CHECKING:
+    from replication.runs.training import Training
 
 _RATE = (1e-9, 10**9)
 
 
+class Files(NamedTuple):
+    train: Path
+    test: Path
+    encoding: str
+
+
 @dataclass(frozen=True, kw_only=True)
-class NnlmSettings(Settings):
+class NnlmSettings(Task):
     kind = "nnlm"
     flag_joiner = "_"
+    unit = "tokens"
     validation_rows = 10
 
+    text: str = ""  # the digests of the two files
+    files: Files | None = field(default=None, compare=False)  # where they are now
+    source: str | None = None  # the digest of the network once edited
     model: str = setting("lstm", "the cell", choices=("rnn", "gru", "lstm"))
     embed_size: int = setting(200, "width of a word's vector", within=(1, 8192))
     hidden_size: int = setting(200, "units in each recurrent layer", within=(1, 8192))
@@ -32,3 +54,34 @@ class NnlmSettings(Settings):
     learning_rate: float = setting(1.0, "SGD's", within=_RATE)
     decay_rate: float = setting(0.5, "of the rate, each later epoch", within=(0, 10))
     grad_clip: float = setting(5.0, "limit of the gradient's norm", within=_RATE)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.source is None:
+            self._set("source", source_of(self.model, "nnlm"))
+
+    def training(self, job: Job) -> "Training":
+        from replication.nnlm.texts import read_texts
+        from replication.nnlm.training import NnlmTraining
+
+        return NnlmTraining(self, *read_texts(self), job.device.is_gpu)
+
+    def test_set(self) -> Hashable:
+        return self.text
+
+    def measures(self, run: Run) -> dict[str, Measure]:
+        """Tokens are resampled a line at a time."""
+        if (tokens := run.predictions).empty:
+            return {}
+        is_end = tokens["token"] == run.document(VOCABULARY)["words"].index(END)
+        lines = (is_end.cumsum() - is_end).to_numpy()
+        return {"perplexity": Measure(tokens["loss"], np.ones(len(tokens)), lines, True)}
+
+    def describe(self) -> str:
+        return f"{self.num_layers}×{self.hidden_size} {self.model.upper()} on plain text"
+
+    def main_scores(self, run: Run) -> dict[str, float]:
+        return {"perplexity": run.metrics["perplexity"]}
+
+    def weight_count(self) -> int:
+        return self.hidden_size**2 * (2 * self.num_layers - 1) * (1 if self.model == "rnn" else 3)

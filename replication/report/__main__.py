@@ -1,28 +1,50 @@
 """Build the report from finished runs, without training."""
 
+import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
 from data_prep.cli import Parser, note, run_command, show
-from replication.report.page import build_report
-from replication.scales import SCALES
+from replication.analysis.scales import SCALES
+from replication.analysis.wording import counted, listed
+from replication.report.contents import Contents
+from replication.report.page import PAGE, build_report
+
+
+def _lines(report: Contents) -> Iterator[str]:
+    for chapter in report.shown:
+        yield f"{chapter.paper.name}: {chapter.paper.authors}. {chapter.tally}"
+        for claim in chapter.judged:
+            yield f"{claim['id']:5}{claim['verdict']}, {claim['standing']}: {claim['claim']}."
+            yield from (textwrap.indent(condition, " " * 7) for condition in claim["conditions"])
+        if chapter.not_run:
+            yield f"No run tests {listed(chapter.not_run)}."
+        yield ""
+    if report.others:
+        yield f"The papers' figures do not use {counted(len(report.others), 'run')}:"
+    for run in report.others[:20]:
+        scores = run.settings.main_scores(run).items()
+        shown = ", ".join(f"{name.replace('_', ' ')} {value:.4f}" for name, value in scores)
+        yield f"  {run.folder.name}: {shown}"
 
 
 def main() -> None:
     parser = Parser("replication.report", __doc__)
-    parser.add_argument("runs", nargs="?", type=Path, default=Path("runs"), help="(default: runs)")
+    parser.add_argument(
+        "runs", nargs="*", type=Path, default=[Path("runs")], help="(default: runs)"
+    )
     parser.add_argument("--out", type=Path, help="folder for the page (default: RUNS/report)")
     parser.add_argument("--scale", choices=SCALES, help="(default: the one with the most runs)")
-    parser.add_argument("--corpus-id", help="a name under RUNS/corpora (default: likewise)")
+    parser.add_argument("--corpus-id", help="a name under RUNS/corpora (default: all of them)")
     flags = parser.parse_args()
-    report = build_report(
-        flags.runs, flags.out or flags.runs / "report", flags.scale, flags.corpus_id
-    )
-    for problem in report["problems"]:
+    out = flags.out or flags.runs[0] / "report"
+    report = build_report(flags.runs, out, flags.scale, flags.corpus_id)
+    for problem in report.problems:
         note(f"warning: {problem}")
-    lines = [f"{claim['id']:4}{claim['verdict']:15}{claim['claim']}" for claim in report["claims"]]
-    lines.append(f"{report['scale'].name} scale, {report['finished']} of {report['planned']} runs")
-    result = {key: report[key] for key in ("report", "claims", "problems")}
-    show("\n".join([*lines, f"report: {report['report']}"]), result, flags.json)
+    page = str((out / PAGE).resolve())
+    result = {"report": page, "claims": report.claims, "problems": report.problems}
+    result["questions"] = [one for chapter in report.chapters for one in chapter.questions]
+    show("\n".join([*_lines(report), f"report: {page}"]), result, flags.json)
 
 
 if __name__ == "__main__":

@@ -1,48 +1,103 @@
-"""Reading a folder of runs, and choosing the scale and corpus to report on."""
+"""Reading folders of runs, and choosing what to report on."""
 
-import json
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from data_prep.errors import InputError
-from replication.catalogue import EXPERIMENTS, planned_runs
-from replication.results import Results
-from replication.runs import FAILURE, METRICS, Run, folders_holding
-from replication.scales import SCALES, Plan
-from replication.settings import RESULTS_VERSION
+from replication.analysis.paper import Paper
+from replication.analysis.results import Results
+from replication.analysis.scales import SCALES, Scale
+from replication.registry import load_run, papers, planned_runs, stored_settings
+from replication.runs.folder import DIVERGED, FAILURE, METRICS, Run, folders_holding, read_json
+from replication.runs.settings import RESULTS_VERSION
+from replication.runs.task import Task
+
+NOTES = "notes.toml"  # what the owner of a folder of runs says of its corpora and verdicts
 
 
-def read_runs(folder: Path) -> tuple[list[Run], list[str]]:
-    """The usable runs, and a line for each run that is not."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder of runs")
-    runs, problems = [], []
-    for path in folders_holding(METRICS, folder):
-        try:
-            run = Run(path)
-            if run.record["results_version"] != RESULTS_VERSION:
-                raise InputError(f"{path}: another release computed it differently; left out")
-            run.predictions  # noqa: B018  (a damaged file should show here, not in some figure)
-            runs.append(run)
-        except InputError as error:
-            problems.append(str(error))
-    for path in folders_holding(FAILURE, folder):
-        reason = json.loads((path / FAILURE).read_bytes())["reason"]
-        problems.append(f"{path.relative_to(folder)}: {reason}")
-    return runs, problems
+@dataclass
+class Gathered:
+    runs: list[Run] = field(default_factory=list)
+    diverged: dict[Task, Path] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)  # a line for each run that is of no use
+    notes: dict[str, Any] = field(default_factory=dict)
 
 
-def choose(runs: list[Run], scale: str | None, corpus: str | None) -> Results:
-    """What is not named is chosen to show the most runs. Ties go to real text, then size."""
-    ids = sorted({run.settings.corpus for run in runs if run.record["corpus"]})
-    candidates = [
-        Results(runs, Plan(SCALES[name], corpus_id))
-        for name in ([scale] if scale else reversed(SCALES))
-        for corpus_id in ([corpus] if corpus else ids or [""])
-    ]
+def gather(folders: Iterable[Path], check_predictions: bool = True) -> Gathered:
+    """A run that several folders hold is taken from the first."""
+    found, runs = Gathered(), dict[Task, Run]()
+    for folder in folders:
+        if not folder.is_dir():
+            raise InputError(f"{folder}: no such folder of runs")
+        found.notes = _notes(folder / NOTES) | found.notes
+        for name, read in ((METRICS, _finished), (FAILURE, _failed)):
+            for path in folders_holding(name, folder):
+                try:
+                    if (run := read(path, found)) and run.settings not in runs:
+                        if check_predictions:  # a damaged file should show here, not in a figure
+                            run.predictions  # noqa: B018
+                        runs[run.settings] = run
+                except InputError as error:
+                    found.problems.append(str(error))
+    found.runs = list(runs.values())
+    for corpus in (run.record["corpus"] for run in found.runs if run.record["corpus"]):
+        corpus |= found.notes.get("corpora", {}).get(corpus["id"], {})
+    return found
 
-    def merit(results: Results) -> tuple[int, bool]:
-        planned = planned_runs(EXPERIMENTS.values(), results.plan)
-        is_real = bool(results.corpus and not results.corpus["generated"])
-        return sum(bool(results[settings]) for settings in planned), is_real
 
-    return max(candidates, key=merit)
+def _notes(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _finished(path: Path, found: Gathered) -> Run | None:
+    run = load_run(path)
+    if run.record["results_version"] != RESULTS_VERSION:
+        raise InputError(f"{path}: another release computed it differently; left out")
+    return run
+
+
+def _failed(path: Path, found: Gathered) -> Run | None:
+    failure = read_json(path / FAILURE)
+    reason = str(failure.get("reason") if isinstance(failure, dict) else failure)
+    if reason.startswith(DIVERGED):
+        found.diverged[stored_settings(path)] = path
+    found.problems.append(f"{path.parent.name}/{path.name}: {reason}")
+    return None
+
+
+def candidates(found: Gathered, paper: Paper, scale: Scale, corpus: str | None) -> list[Results]:
+    """In order of preference: today's plan, real text, then the largest corpus."""
+    corpora = {run.settings.corpus_id: run.record["corpus"] for run in found.runs}
+    ids = sorted(filter(None, corpora), key=lambda one: (-corpora[one]["cases"], one))
+    ids = ([corpus] if corpus else ids or [""]) if paper.reads_corpus else [""]
+    chosen = []
+    for plans in zip(*(paper.plans(scale, one) for one in ids), strict=True):
+        alike = [Results(found.runs, plan, list(found.diverged)) for plan in plans]
+        for results in alike:
+            results.other_corpora = [other for other in alike if other is not results]
+        chosen += alike
+    return sorted(chosen, key=lambda results: not results.gives_verdicts)
+
+
+def finished_settings(paper: Paper, results: Results) -> set[Task]:
+    experiments = [*paper.experiments, *paper.beyond]
+    return {s for s in planned_runs(experiments, results.plan) if results[s]}
+
+
+def fullest_scale(found: Gathered, corpus: str | None) -> Scale:
+    """A tie goes to the larger scale."""
+
+    def finished(scale: Scale) -> int:
+        return sum(
+            len(finished_settings(paper, results))
+            for paper in papers()
+            for results in candidates(found, paper, scale, corpus)
+        )
+
+    return max(reversed(SCALES.values()), key=finished)

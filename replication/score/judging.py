@@ -1,107 +1,112 @@
 """Whether a classifier or a language model gets each item right. A tie is wrong."""
 
-import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
 
 import numpy as np
-from tqdm import tqdm
+from scipy.special import expit
 
-from data_prep.items.item import Item
+from data_prep.items.formula import Region
+from data_prep.items.item import Item, Text, minimal_pair
+from replication.score.scorer import Classifier, Ids, Reading
 
-Ids = tuple[int, ...]
 SAME_TEXT, SAME_IDS = "both sides are the same text", "both sides have the same ids"
 NO_PAIR, NO_VERB = "no wrong form is given", "the sides do not differ in a verb's number"
 NO_VALUE = "the model does not predict this value"
+Verdict = dict[str, Any]
 
 
-class Reading(NamedTuple):
-    ids: Ids
-    bits: np.ndarray  # each word's surprisal
-
-    @classmethod
-    def of_all(
-        cls,
-        encoded: Sequence[Ids],
-        start: int,
-        predict: Callable[[Sequence[Ids]], Iterable[tuple[Ids, np.ndarray]]],
-    ) -> list["Reading"]:
-        """`predict` gives log-probabilities. Texts that differ in their last id share a pass."""
-        served = defaultdict(set)
-        for ids in encoded:
-            served[(start, *ids[:-1])].add(ids)
-        bits = {
-            ids: logs[np.arange(len(ids)), list(ids)].astype(float) / -math.log(2)
-            for inputs, logs in predict(list(served))
-            for ids in served[inputs]
-        }
-        return [cls(ids, bits[ids]) for ids in encoded]
+def region_bits(text: Text, reading: Reading) -> dict[str, float]:
+    ends = np.cumsum([words for _, words in text.regions], dtype=int)
+    parts = np.split(reading.bits, ends)
+    return {
+        name: float(np.nansum(bits)) for (name, _), bits in zip(text.regions, parts, strict=False)
+    }
 
 
-def batches_by_length(inputs: Sequence[Ids], tokens: int) -> Iterator[list[Ids]]:
-    distinct = sorted(set(inputs), key=lambda ids: (len(ids), ids))
-    total = sum(map(len, distinct))
-    with tqdm(desc="scoring", total=total, leave=False, delay=2, disable=None) as bar:
-        for length, group in groupby(distinct, len):
-            alike, size = list(group), max(tokens // length, 1)
-            for first in range(0, len(alike), size):
-                yield (batch := alike[first : first + size])
-                bar.update(len(batch) * length)
+def judge_readings(item: Item, readings: Sequence[Reading]) -> Verdict:
+    totals = [float(np.nansum(reading.bits)) for reading in readings]
+    if item.formulas:
+        return _by_formulas(item, readings, totals)
+    row: Verdict = {"good_surprisal": totals[0]}
+    if not item.bad:
+        return row | {"unscorable": NO_PAIR}
+    row["bad_surprisal"] = totals[1]
+    if readings[0].ids == readings[1].ids:
+        return row | {"unscorable": SAME_TEXT if item.good.text == item.bad.text else SAME_IDS}
+    wrong = float(expit((totals[0] - totals[1]) * np.log(2)))
+    return row | {"correct": totals[0] < totals[1], "probability_wrong": wrong}
 
 
-def compare_sides(items: Sequence[Item], readings: Sequence[Reading]) -> Iterator[dict[str, Any]]:
-    """`readings` has each item's good side, and then its bad side if it has one."""
-    remaining = iter(readings)
-    for item in items:
-        good = next(remaining)
-        row: dict[str, Any] = {"good_surprisal": good.bits.sum()}
-        if not item.bad:
-            yield row | {"unscorable": NO_PAIR}
-            continue
-        bad = next(remaining)
-        row["bad_surprisal"] = bad.bits.sum()
-        if good.ids == bad.ids:
-            yield row | {"unscorable": SAME_TEXT if item.good.text == item.bad.text else SAME_IDS}
-        else:
-            yield row | {"correct": row["good_surprisal"] < row["bad_surprisal"]}
+def _by_formulas(item: Item, readings: Sequence[Reading], totals: list[float]) -> Verdict:
+    surprisals, ids = {}, {}
+    for text, reading, total in zip(item.conditions, readings, totals, strict=True):
+        ids[text.condition] = reading.ids
+        for name, bits in (region_bits(text, reading) | {"*": total}).items():
+            surprisals[Region(name.partition(" ")[0], text.condition)] = bits
+    compared = (pair for formula in item.formulas for pair in formula.pairs() or ())
+    if any(winner != loser and ids[winner] == ids[loser] for winner, loser in compared):
+        return {"unscorable": SAME_IDS}
+    return {"correct": all(formula.value(surprisals) for formula in item.formulas)}
 
 
-def classify(items: Sequence[Item], model: Any) -> Iterator[dict[str, Any]]:
+def collapsed(texts: Sequence[Text], ids: Sequence[Ids]) -> bool:
+    """Whether two conditions that differ are the same to the model."""
+    both = combinations(zip(texts, ids, strict=True), 2)
+    return any(a.text != b.text and first == second for (a, first), (b, second) in both)
+
+
+def as_pairs(item: Item) -> list[Item]:
+    """What a classifier is asked. A factorial item must say only which conditions beat which."""
+    if not item.formulas:
+        return [item]
+    texts, pairs = {text.condition: text.text for text in item.conditions}, []
+    for formula in item.formulas:
+        if not (compared := formula.pairs()):
+            return []
+        pairs += [minimal_pair(item.place, item.group, texts[a], texts[b]) for a, b in compared]
+    return pairs if all(pair.verb for pair in pairs) else []
+
+
+def prefixes(pair: Item) -> list[Text]:
+    sides = ((pair.good, pair.verb), (pair.bad, pair.rival_verb))
+    return [text.first(verb) for text, verb in sides if text and verb]
+
+
+def classify(items: Sequence[Item], model: Classifier) -> Iterator[Verdict]:
     """Where the subjects differ, the verb's number must be likelier after the right one."""
-    prefixes = [
-        [
-            model.encode(text)[:verb]
-            for text, verb in ((item.good, item.verb), (item.bad, item.rival_verb))
-            if verb
-        ]
+    asked = [
+        [(pair, list(map(model.encode, prefixes(pair)))) for pair in as_pairs(item)]
         for item in items
     ]
-    remaining = iter(model.classify([ids for own in prefixes for ids in own]))
-    for item, own in zip(items, prefixes, strict=True):
-        logs = [next(remaining) for _ in own]
-        if item.bad and item.good.text == item.bad.text:
-            yield {"unscorable": SAME_TEXT}
-        elif not own:
-            yield {"unscorable": NO_VERB}
+    logs = iter(model.classify([ids for own in asked for _, sides in own for ids, _ in sides]))
+    for item, own in zip(items, asked, strict=True):
+        rows = [_verdict(pair, sides, [next(logs) for _ in sides], model) for pair, sides in own]
+        if not item.formulas:
+            yield rows[0]
+        elif failed := [row for row in rows or [{"unscorable": NO_VERB}] if "correct" not in row]:
+            yield {"unscorable": failed[0]["unscorable"]}
         else:
-            row = {"input": " ".join(item.good.words[: item.verb]), "label": item.label}
-            row |= {
-                "predicted": model.values[logs[0].argmax()],
-                "confidence": np.exp(logs[0].max()),
-            }
-            yield row | _verdict(item.label, own, logs, model.values)
+            yield {"correct": all(row["correct"] for row in rows)}
 
 
 def _verdict(
-    label: str, prefixes: list[Ids], logs: list[np.ndarray], values: Sequence[str]
-) -> dict[str, Any]:
-    if label not in values:
-        return {"unscorable": NO_VALUE if label else NO_PAIR}
-    right = values.index(label)
-    if len(prefixes) == 1:
-        return {"correct": logs[0][right] > np.delete(logs[0], right).max()}
-    if prefixes[0] == prefixes[1]:
-        return {"unscorable": SAME_IDS}
-    return {"correct": logs[0][right] > logs[1][right]}
+    pair: Item, sides: list[tuple[Ids, Sequence[str]]], logs: list[np.ndarray], model: Classifier
+) -> Verdict:
+    if pair.bad and pair.good.text == pair.bad.text:
+        return {"unscorable": SAME_TEXT}
+    if not sides:
+        return {"unscorable": NO_VERB}
+    row: Verdict = {"input": " ".join(pair.good.words[: pair.verb]), "label": pair.label}
+    row |= {"predicted": model.values[int(logs[0].argmax())], "confidence": np.exp(logs[0].max())}
+    row["read_as"] = " ".join(sides[0][1])
+    if pair.label not in model.values:
+        return row | {"unscorable": NO_VALUE if pair.label else NO_PAIR}
+    right = model.values.index(pair.label)
+    if len(sides) == 1:
+        row["probability_wrong"] = 1 - np.exp(logs[0][right])
+        return row | {"correct": logs[0][right] > np.delete(logs[0], right).max()}
+    if sides[0][0] == sides[1][0]:
+        return row | {"unscorable": SAME_IDS}
+    return row | {"correct": logs[0][right] > logs[1][right]}

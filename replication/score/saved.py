@@ -1,106 +1,136 @@
-"""A saved run as a scorer of text, from nothing but its folder."""
+"""What all saved runs share as scorers: cutting text into their words, and running the network."""
 
+import math
+from abc import abstractmethod
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax
 
-from data_prep.agreement.cases import MAX_WORDS
-from data_prep.agreement.store import NUMBERS
-from data_prep.agreement.vocabulary import BOUNDARY, Vocabulary
-from data_prep.errors import InputError
 from data_prep.items.item import Text
-from data_prep.runtime import load_tensorflow
+from data_prep.runtime import Device, choose_device, load_tensorflow
 from data_prep.workers import core_count
-from replication.agreement.scores import of_each_value
-from replication.runs import VOCABULARY, Run
-from replication.score.judging import Ids, Reading, batches_by_length
+from replication.runs import networks
+from replication.runs.folder import Run
+from replication.score.batches import in_batches
+from replication.score.scorer import Ids, ModelOptions, Reading, Scorer
 
-KNOWN, GIVEN_TAG, COMMONEST_TAG, UNSEEN = HANDLINGS = (
-    "in the vocabulary",
-    "replaced by the tag that the file gives",
-    "replaced by their commonest tag in the training corpus",
-    "never seen, and replaced by NN",
-)
-_LOGITS_AT_ONCE = 2**24
+KNOWN = "in the vocabulary"
+_LOGITS_AT_ONCE, _TOKENS_AT_ONCE = 2**24, 8192
+_PIECES = 12  # in one word at most
 
 
-class SavedRun:
-    def __init__(self, run: Run, register_layers: Callable[[], object] | None = None) -> None:
-        if run.settings.kind not in ("agreement", "agreement-lm"):
-            raise InputError(
-                f"{run.folder}: expected an agreement run, not a {run.settings.kind} one"
-            )
-        self.run, self.name = run, run.folder.resolve().name
-        self.corpus, self.register_layers = run.settings.corpus, register_layers
-        self.is_language_model = run.settings.kind == "agreement-lm"
-        self.values: Sequence[str] = run.metrics.get("values", NUMBERS)
-        self.features: Sequence[str] = run.record["corpus"].get("features", ())
-        saved = run.document(VOCABULARY)
-        self.vocabulary = Vocabulary(saved["tags"], saved["words"])
-        self.tag_ids = {tag: self.vocabulary.tag_id(tag) for tag in saved["tags"]}
-        self.commonest_tags = {
-            word: tag
-            for tag, words in saved["other_words_by_commonest_tag"].items()
-            for word in words
-        }
+class Token(NamedTuple):
+    id: int
+    read_as: str
+    how: str = KNOWN
+    words: int = 1  # of the text's, that it stands for
 
-    def _encoded(self, text: Text) -> Iterator[tuple[int, str]]:
-        for word, tag in zip(text.words, text.tags or [""] * len(text.words), strict=True):
-            lowered = word.lower().replace("’", "'") if not text.tags else word
-            if lowered in self.vocabulary.word_ids:
-                yield self.vocabulary.word_ids[lowered], KNOWN
-            elif tag in self.tag_ids:
-                yield self.tag_ids[tag], GIVEN_TAG
-            elif lowered in self.commonest_tags:
-                yield self.tag_ids[self.commonest_tags[lowered]], COMMONEST_TAG
-            else:
-                yield self.tag_ids["NN"], UNSEEN
 
-    def encode(self, text: Text) -> Ids:
-        return tuple(id_ for id_, _ in self._encoded(text))
+class SavedRun(Scorer):
+    ways: Sequence[str] = (KNOWN,)  # in which it may read a word
+    start: Ids = ()  # what it reads before a text
+    start_state = 0.0
+
+    def __init__(self, run: Run, options: ModelOptions) -> None:
+        self.run, self.options, self.name = run, options, run.folder.resolve().name
+
+    @abstractmethod
+    def knows(self, word: str) -> bool: ...
+
+    @abstractmethod
+    def token(self, word: str, text: Text, place: int) -> Token: ...
+
+    def tokens(self, text: Text) -> Iterator[Token]:
+        """Pieces with no space between are one word if the run knows them so, as *co-workers*."""
+        units = range(len(text.words)) if text.tags else text.places_between_spaces()
+        place = 0
+        while place < len(text.words):
+            ends = range(min(bisect_right(units, units[place]), place + _PIECES), place + 1, -1)
+            end = next((e for e in ends if self.knows("".join(text.words[place:e]))), place + 1)
+            token = self.token("".join(text.words[place:end]), text, place)
+            yield token._replace(words=end - place)
+            place = end
+
+    def encode(self, text: Text) -> tuple[Ids, Sequence[str]]:
+        tokens = list(self.tokens(text))
+        return tuple(token.id for token in tokens), [token.read_as for token in tokens]
 
     def handling(self, texts: Sequence[Text]) -> dict[str, int]:
-        counts = Counter(how for text in texts for _, how in self._encoded(text))
-        return {how: counts[how] for how in HANDLINGS}
+        counts = Counter(token.how for text in texts for token in self.tokens(text))
+        return {how: counts[how] for how in self.ways}
 
     @cached_property
-    def _logits(self) -> Any:
+    def device(self) -> Device:
         load_tensorflow(core_count())
-        if self.register_layers:
-            self.register_layers()
-        model = self.run.load_model()
-        import keras
+        return choose_device(self.options.device)
+
+    @property
+    def method(self) -> dict[str, str]:
+        return {"device": self.device.label}
+
+    @cached_property
+    def model(self) -> Any:
+        device = self.device
         import tensorflow as tf
 
-        network = keras.Model(model.input, model.get_layer("logits").output)
-        signature = [tf.TensorSpec(model.input.shape, tf.int32)]
+        if self.options.imports:
+            networks.builder(self.options.imports)
+        with tf.device(device.name):
+            return self.run.load_model()
+
+    def network(self, model: Any) -> Any:
+        """From a batch of ids to its logits."""
+        from models.trainers.adam import to_logits
+
+        return to_logits(model)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        model = self.model
+        import tensorflow as tf
+
+        network, signature = self.network(model), [tf.TensorSpec(model.input.shape, tf.int32)]
         return tf.function(lambda words: network(words), signature, autograph=False)
 
-    def _run(self, inputs: Sequence[Ids], width: int) -> Iterator[tuple[list[Ids], np.ndarray]]:
-        """Batches of one length, so that the only padding is what a model was trained to read."""
-        outputs = len(self.vocabulary) if self.is_language_model else 1
-        for batch in batches_by_length(inputs, min(_LOGITS_AT_ONCE // outputs, 8192)):
-            padding = max(width - len(batch[0]), 0) if self.run.settings.pads_left else 0
-            words = np.pad(np.array(batch, np.int32), ((0, 0), (padding, 0)))
-            logits = self._logits(words).numpy()
-            yield batch, logits[:, padding:] if self.is_language_model else logits
+    def logits(self, inputs: Sequence[Ids], padded_to: int = 0) -> Iterator[tuple[Ids, np.ndarray]]:
+        """The only padding is on the left, for a model that was trained to read it."""
+        compiled = self._compiled
+        import tensorflow as tf
 
-    def classify(self, prefixes: Sequence[Ids]) -> np.ndarray:
-        """Log-probabilities [prefixes, values]. As in training, at most 50 words are read."""
-        prefixes = [ids[-MAX_WORDS:] for ids in prefixes]
-        found: dict[Ids, np.ndarray] = {}
-        for batch, logits in self._run(prefixes, MAX_WORDS):
-            found.update(zip(batch, of_each_value(logits), strict=True))
-        return np.array([found[ids] for ids in prefixes])
+        def run(batch: Sequence[Ids]) -> Any:
+            padding = max(padded_to - len(batch[0]), 0)
+            with tf.device(self.device.name):
+                logits = compiled(np.pad(np.array(batch, np.int32), ((0, 0), (padding, 0)))).numpy()
+            return logits[:, padding:] if logits.ndim == 3 else logits
 
-    def _next_words(self, inputs: Sequence[Ids]) -> Iterator[tuple[Ids, np.ndarray]]:
-        for batch, logits in self._run(inputs, MAX_WORDS + 1):
-            yield from zip(batch, log_softmax(logits, axis=-1), strict=True)
+        tokens = min(_LOGITS_AT_ONCE // self.model.output.shape[-1], _TOKENS_AT_ONCE)
+        return in_batches(sorted(set(inputs)), len, tokens, run)
 
-    def read(self, texts: Sequence[Text]) -> list[Reading]:
-        encoded = [self.encode(text) for text in texts]
-        return Reading.of_all(encoded, BOUNDARY, self._next_words)
+    def read_in_order(self, texts: Sequence[Text], padded_to: int = 0) -> list[Reading]:
+        """Texts that differ only in their last id share a pass."""
+        tokens = [list(self.tokens(text)) for text in texts]
+        encoded = [tuple(token.id for token in own) for own in tokens]
+        served: dict[Ids, set[Ids]] = {}
+        for ids in encoded:
+            served.setdefault((*self.start, *ids[:-1]), set()).add(ids)
+        bits = {ids: np.full(len(ids), np.nan) for ids in encoded}
+        for inputs, logits in self.logits([inputs for inputs in served if inputs], padded_to):
+            logs = log_softmax(logits, axis=-1) / -math.log(2)
+            for ids in served[inputs]:
+                bits[ids][-len(logs) :] = logs[np.arange(len(logs)), list(ids[-len(logs) :])]
+        return [_by_word(own, ids, bits[ids]) for own, ids in zip(tokens, encoded, strict=True)]
+
+
+def _by_word(tokens: list[Token], ids: Ids, bits: np.ndarray) -> Reading:
+    pieces = [(at, piece > 0) for at, token in enumerate(tokens) for piece in range(token.words)]
+    return Reading(
+        ids,
+        np.array([0.0 if joined else bits[at] for at, joined in pieces]),
+        ["" if joined else tokens[at].read_as for at, joined in pieces],
+        [joined for _, joined in pieces],
+    )

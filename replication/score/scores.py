@@ -1,123 +1,163 @@
-"""A model's results on some items: their table, summary and files."""
+"""A model's results on some items: their tables, summary, figures and files."""
 
-import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
 from data_prep.agreement.cases import UNKNOWN
-from data_prep.files import replacing
-from data_prep.items.item import Item
-from replication.commands import percent_interval
-from replication.intervals import proportion
-from replication.runs import write_json
-from replication.score import judging
+from data_prep.errors import InputError
+from data_prep.items.formats.blimp import PHENOMENON
+from data_prep.items.formats.syntaxgym import OUTSIDE_THE_HEADLINE
+from data_prep.items.item import Item, Text
+from data_prep.spreadsheets import write_table
+from replication.analysis import exports, plotting
+from replication.analysis.experiment import Display
+from replication.analysis.intervals import proportion
+from replication.analysis.wording import counted
+from replication.runs.folder import write_json
+from replication.score import humans, judging, surprisals
+from replication.score.scorer import Classifier, Ids, LanguageModel, Scorer, Unreadable
 
 FORMAT_VERSION = 1
-_FORMULA = re.compile(r"\s*[=+@-](?![\d.,]*$).*[\w(]", re.S)
 
 
 class Scores:
-    def __init__(self, model: Any, items: Sequence[Item]) -> None:
-        self.model, self.surprisals = model, None
-        texts = [side for item in items for side in (item.good, item.bad) if side]
-        if model.is_language_model:
-            readings = model.read(texts)
-            rows = judging.compare_sides(items, readings)
-            self.surprisals = pd.DataFrame(
-                [
-                    (sentence, position, word, bits)
-                    for sentence, (text, reading) in enumerate(zip(texts, readings, strict=True), 1)
-                    for position, (word, bits) in enumerate(
-                        zip(text.words, reading.bits, strict=True), 1
-                    )
-                ],
-                columns=["sentence_id", "token_id", "token", "surprisal"],
-            )
-        else:
-            rows = judging.classify(items, model)
-            texts = [
-                item.good._replace(words=item.good.words[:verb], tags=item.good.tags[:verb])
-                for item in items
-                if (verb := item.verb)
-            ]
-        self.words = model.handling(texts)
-        self.table = pd.DataFrame(
-            described | row for described, row in zip(self._describe(items), rows, strict=True)
+    """`items` has a row for each item, and a language model's `surprisals` one for each word."""
+
+    def __init__(self, model: Scorer, given: Sequence[Item], seen_in_training: int = 0) -> None:
+        self.model, self.given, self.seen_in_training = model, given, seen_in_training
+        self.surprisals: pd.DataFrame | None = None
+        self.folder: Path | None = None
+        try:
+            verdicts = self._read(model) if isinstance(model, LanguageModel) else self._classify()
+        except Unreadable as error:
+            place = next(item.place for item in given if error.text in item.texts)
+            raise InputError(f"{place}: {error}") from None
+        rows = zip(self._described(), verdicts, given, strict=True)
+        self.items = pd.DataFrame(
+            surprisals.beside(about | verdict, item.columns) for about, verdict, item in rows
         ).astype({"correct": "boolean"})
 
-    def _describe(self, items: Sequence[Item]) -> Iterator[dict[str, Any]]:
+    def _read(self, model: LanguageModel) -> list[judging.Verdict]:
+        self._texts = [text for item in self.given for text in item.texts]
+        remaining = iter(model.read(self._texts))
+        readings = [[next(remaining) for _ in item.texts] for item in self.given]
+        self._ids: list[list[Ids]] = [[reading.ids for reading in own] for own in readings]
+        self.surprisals = surprisals.word_table(self.given, readings)
+        return list(map(judging.judge_readings, self.given, readings))
+
+    def _classify(self) -> list[judging.Verdict]:
+        model = cast(Classifier, self.model)
+        pairs = (pair for item in self.given for pair in judging.as_pairs(item))
+        self._texts = [text for pair in pairs for text in judging.prefixes(pair)[:1]]
+        self._ids = [[model.encode(text)[0] for text in item.conditions] for item in self.given]
+        return list(judging.classify(self.given, model))
+
+    def _described(self) -> Iterator[dict[str, Any]]:
         sentence = 1
-        for item in items:
-            row = {"place": item.place, "group": item.group, "good": item.good.text}
+        for item in self.given:
+            row: dict[str, Any] = {"place": item.place, "group": item.group, "good": item.good.text}
             row |= {"bad": item.bad.text if item.bad else "", "unscorable": ""}
-            numbers = {"attractors": item.attractors, "correct": None}
-            yield row | numbers | ({"sentence_id": sentence} if self.surprisals is not None else {})
-            sentence += 1 + bool(item.bad)
+            row |= {"attractors": item.attractors, "correct": None}
+            row |= {"sentence_id": sentence} if self.surprisals is not None else {}
+            yield row | ({"condition": item.good.condition} if len(item.conditions) == 1 else {})
+            sentence += len(item.texts)
 
+    def _by(self, column: str, rows: pd.DataFrame, sort: bool = False) -> list[dict[str, Any]]:
+        groups = rows.groupby(column, sort=sort) if column in rows else ()
+        return [{column: key} | _score(own) for key, own in groups if own["correct"].notna().any()]
+
+    def _warnings(self) -> Iterator[str]:
+        conditions: dict[tuple[str, str], list[tuple[Text, Ids, str]]] = defaultdict(list)
+        for item, ids in zip(self.given, self._ids, strict=True):
+            own = zip(item.conditions, ids, strict=False)
+            conditions[item.group, surprisals.item_name(item)] += [(*o, item.place) for o in own]
+        same = [
+            own[0][2]
+            for own in conditions.values()
+            if judging.collapsed([text for text, *_ in own], [ids for _, ids, _ in own])
+        ]
+        if same:
+            yield (
+                f"In {counted(len(same), 'item')}, the model reads two conditions as the same "
+                f"words, so their difference is lost. The first is at {same[0]}."
+            )
+        if self.model.is_pretrained:
+            for reason, count in Counter(item.unnatural for item in self.given).items():
+                if reason:
+                    yield f"In {counted(count, 'item')} the text is not natural: {reason}."
+        if self.model.sees_later_words:
+            yield "A masked model sees the words after the verb too, which the other models do not."
+
+    @cached_property
     def summary(self) -> dict[str, Any]:
-        scored = self.table[self.table["unscorable"] == ""]
-        reasons = self.table["unscorable"][self.table["unscorable"] != ""]
-
-        def by(column: str, rows: pd.DataFrame, sort: bool) -> list[dict[str, Any]]:
-            groups = rows["correct"].groupby(rows[column], sort=sort)
-            return [{column: key} | proportion(correct) for key, correct in groups]
-
-        overall = proportion(scored["correct"]) if len(scored) else {"n": 0, "accuracy": None}
-        return {"model": self.model.name, **overall} | {
+        table, words = self.items, self.model.handling(self._texts)
+        reasons = table["unscorable"][table["unscorable"] != ""]
+        summary: dict[str, Any] = {
+            "model": self.model.name,
+            **self.model.method,
+            **_score(table),
+        } | {
             "unscorable": len(reasons),
             "unscorable_by_reason": reasons.value_counts().to_dict(),
-            "by_group": by("group", scored, False),
-            "by_attractors": by("attractors", scored[scored["attractors"] != UNKNOWN], True),
-            "words": self.words,
-            "words_outside_vocabulary": sum(list(self.words.values())[1:]),
+            "seen_in_training": self.seen_in_training,
+            "by_group": self._by("group", table),
+            "by_phenomenon": self._by(PHENOMENON, table),
+            "by_attractors": self._by("attractors", table[table["attractors"] != UNKNOWN], True),
+            "by_condition": [],
+            "against_humans": humans.against_humans(self.given, table),
+            "words": words,
+            "words_outside_vocabulary": sum(list(words.values())[1:]),
+            "warnings": list(self._warnings()),
         }
-
-    def write(self, folder: Path, summary: dict[str, Any]) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        attractors = self.table["attractors"].astype("Int64").replace(UNKNOWN, pd.NA)
-        _write_table(self.table.assign(attractors=attractors), folder / "items.csv", ",")
         if self.surprisals is not None:
-            _write_table(self.surprisals, folder / "surprisals.tsv", "\t")
-        write_json(folder / "summary.json", {"format_version": FORMAT_VERSION} | summary)
+            summary["by_condition"] = surprisals.by_condition(self.given, self.surprisals)
+        suites = {item.group for item in self.given if item.formulas} - {*OUTSIDE_THE_HEADLINE}
+        if own := [
+            row["accuracy_over_all"] for row in summary["by_group"] if row["group"] in suites
+        ]:
+            summary["syntaxgym"] = {"suites": len(own), "accuracy": sum(own) / len(own)}
+        return summary
 
-    def item_lines(self) -> Iterator[str]:
-        for row in self.table.to_dict("records"):
-            verdict = {True: "right", False: "wrong"}.get(row["correct"], "")
-            if self.surprisals is not None:
-                words = self.surprisals[self.surprisals["sentence_id"] == row["sentence_id"]]
-                shown = " ".join(f"{w.token} ({w.surprisal:.1f})" for w in words.itertuples())
-                shown += f" = {row['good_surprisal']:.1f} bits"
-                shown += f", against {row['bad_surprisal']:.1f}" if row["bad"] else ""
-            elif isinstance(row.get("input"), str):
-                shown = f"{row['input']} ... {row['predicted']} ({row['confidence']:.1%})"
-            else:
-                shown = row["good"]
-            reason = row["unscorable"] if row["bad"] else ""
-            yield ": ".join(filter(None, (shown, verdict or reason)))
+    @cached_property
+    def _displays(self) -> dict[str, Display]:
+        found = {}
+        with plotting.drawing():
+            if conditions := self.summary["by_condition"]:
+                found["regions"] = surprisals.region_figure(conditions, self.given)
+            if people := self.summary["against_humans"]:
+                found["humans"] = humans.figure(people)
+        return found
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """Matplotlib's, under "regions" and "humans", where the items have them."""
+        return {name: display.figure for name, display in self._displays.items()}
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        attractors = self.items["attractors"].astype("Int64").replace(UNKNOWN, pd.NA)
+        write_table(self.items.assign(attractors=attractors), folder / "items.csv", **_DIGITS)
+        if self.surprisals is not None:
+            write_table(self.surprisals, folder / "surprisals.tsv", "\t", **_DIGITS)
+        method = [f"{name} {value}" for name, value in self.model.method.items()]
+        for name, display in self._displays.items():
+            source = f"Model {self.model.name}; {', '.join(method)}. {display.note}"
+            exports.export(display, folder / name, source)
+        write_json(folder / "summary.json", {"format_version": FORMAT_VERSION} | self.summary)
+        self.folder = folder
 
 
-def summary_lines(summary: dict[str, Any]) -> Iterator[str]:
-    rows = [("all", summary)] if summary["n"] else []
-    rows += [(row["group"], row) for row in summary["by_group"] if len(summary["by_group"]) > 1]
-    rows += [(f"attractors: {row['attractors']}", row) for row in summary["by_attractors"]]
-    width = max((len(name) for name, _ in rows), default=0)
-    if rows:
-        yield f"{'':{width}} {'items':>9} {'accuracy %':>11} {'95% interval':>15}"
-    for name, row in rows:
-        accuracy, interval = 100 * row["accuracy"], percent_interval(row)
-        yield f"{name:{width}} {row['n']:>9,} {accuracy:>11.1f} {interval:>15}"
-    for reason, count in summary["unscorable_by_reason"].items():
-        yield f"unscorable, and left out of the accuracy: {count:,} where {reason}"
-    yield "words: " + "; ".join(f"{count:,} {how}" for how, count in summary["words"].items())
+_DIGITS: dict[str, Any] = {"float_format": "%.6f"}
 
 
-def _write_table(table: pd.DataFrame, path: Path, separator: str) -> None:
-    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
-    safe = table.map(
-        lambda cell: f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-    )
-    with replacing(path) as file:
-        safe.astype(table.dtypes).to_csv(file, sep=separator, index=False, float_format="%.6f")
+def _score(rows: pd.DataFrame) -> dict[str, Any]:
+    """Over the items that can be scored, and as BLiMP scores: over all pairs, the others wrong."""
+    correct, pairs = rows["correct"].dropna(), int((rows["unscorable"] != judging.NO_PAIR).sum())
+    if correct.empty:
+        return {"n": 0, "accuracy": None}
+    return proportion(correct) | {"n_all": pairs, "accuracy_over_all": int(correct.sum()) / pairs}

@@ -1,0 +1,1 @@
+"""A file for each corpus format. `reading.FORMATS` lists them."""

@@ -1,0 +1,96 @@
+"""The reader of parsed text with a word to a line: CoNLL-U, CoNLL-X and WaCky."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from data_prep.agreement.cases import Malformed, Sentence
+from data_prep.text.words import corpus_word
+
+MAX_ROWS = 10_000  # words in one sentence
+NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # a range such as 3-4, or an empty node such as 8.1
+NUMBERS = {str(number): number for number in range(MAX_ROWS + 1)}
+_QUOTED = re.compile(r'"((?:"")+|[^"]*[,;][^"]*)"')  # other words in quotes may be real
+_MARKUP = r'"?</?(?:s|text|doc|p|corpus)\b[^\t]*\s*$'  # not XML: nothing is escaped or nested
+
+
+class Layout(NamedTuple):
+    columns: int
+    wanted: tuple[int, ...]  # id, word, tag, head, label, and FEATS if it has them
+    gap: re.Pattern[str]  # a line that holds no word
+    sentence_start: re.Pattern[str]
+
+    def recognises(self, line: str) -> bool:
+        fields = [cell(field) for field in line.split("\t")]
+        return _problem(fields, self, 1) is None
+
+
+CONLL = Layout(
+    10, (0, 1, 4, 6, 7, 5), re.compile(f' *("?#|{_MARKUP})', re.I), re.compile("\n *1 *\t")
+)
+WACKY = Layout(6, (3, 0, 2, 4, 5), re.compile(f" *{_MARKUP}", re.I), re.compile(r"\n *<[sS][ >]"))
+
+
+def cell(text: str) -> str:
+    """Without the spaces and quotes that a spreadsheet adds. A lone quote is a word."""
+    text = text.strip()
+    quoted = text.startswith('"') and _QUOTED.fullmatch(text)
+    return quoted[1].replace('""', '"') if quoted else text
+
+
+def read_treebank(
+    lines: Iterable[tuple[int, str]], layout: Layout
+) -> Iterator[Sentence | Malformed]:
+    """A sentence starts where word ids restart, so missing or extra blank lines change nothing."""
+    rows: dict[int, list[str]] = {}  # by line number
+    broken = after_gap = False
+    for number, line in lines:
+        if not line.strip() or layout.gap.match(line):
+            after_gap = True
+            continue
+        fields = [cell(field) for field in line.split("\t")]
+        word_id = fields[layout.wanted[0]] if len(fields) > layout.wanted[0] else ""
+        if NOT_A_WORD.fullmatch(word_id):
+            continue
+        continues = not broken and NUMBERS.get(word_id) == len(rows) + 1
+        if word_id == "1" or (after_gap and not continues):
+            if rows and not broken:
+                yield _sentence(rows)
+            rows, broken = {}, False
+        after_gap = False
+        if not broken and (problem := _problem(fields, layout, len(rows) + 1)):
+            broken = True
+            yield Malformed(number, problem)
+        elif not broken:
+            rows[number] = [fields[column] for column in layout.wanted[1:]]
+    if rows and not broken:
+        yield _sentence(rows)
+
+
+def _problem(fields: list[str], layout: Layout, expected_id: int) -> str | None:
+    if len(fields) < layout.columns or any(fields[layout.columns :]):
+        start = "\t".join(fields)[:40]
+        return (
+            f"expected {layout.columns} columns separated by tabs, found {len(fields)} in {start!r}"
+        )
+    if expected_id > MAX_ROWS:
+        return f"a sentence is over {MAX_ROWS:,} words"
+    if NUMBERS.get(word_id := fields[layout.wanted[0]]) != expected_id:
+        return f"expected word id {expected_id}, found {word_id[:40]!r}"
+    return None
+
+
+def _sentence(rows: dict[int, list[str]]) -> Sentence | Malformed:
+    words, tags, heads, labels, *features = zip(*rows.values(), strict=True)
+    if set(heads) == {"_"}:
+        return Malformed(min(rows), "every head is '_': the text is not dependency-parsed")
+    for number, head in zip(rows, heads, strict=True):
+        if NUMBERS.get(head, MAX_ROWS + 1) > len(rows):
+            return Malformed(number, f"expected a head from 0 to {len(rows)}, found {head[:40]!r}")
+    return Sentence(
+        [corpus_word(word) for word in words],
+        [tag.upper() for tag in tags],
+        [NUMBERS[head] for head in heads],
+        [label.lower() for label in labels],
+        [stated.lower() for column in features for stated in column],
+    )

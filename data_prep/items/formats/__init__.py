@@ -1,0 +1,1 @@
+"""A file for each format of test items. `reading.FORMATS` lists them."""

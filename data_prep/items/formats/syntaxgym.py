@@ -1,0 +1,60 @@
+"""SyntaxGym (Hu et al. 2020): items in conditions and regions, and formulas that should hold."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from data_prep.errors import InputError
+from data_prep.items.formula import Formula, parse_formula
+from data_prep.items.item import Item, Text, checked
+from data_prep.items.source import Source
+
+OUTSIDE_THE_HEADLINE = ("fgd-embed3", "fgd-embed4", "nn-nv-rpl")
+
+
+def recognises(source: Source) -> bool:
+    start = "".join(source.start).lstrip()
+    keys = ('"region_meta"', '"predictions"', '"condition_name"')
+    return start.startswith("{") and any(key in start for key in keys)
+
+
+def read(source: Source) -> Iterator[Item]:
+    text = "\n".join(line for _, line in source.lines())
+    try:
+        suite = json.loads(text)
+        if (metric := suite.get("meta", {}).get("metric", "sum")) != "sum":
+            raise InputError(f"{source.path}: its metric is {metric!r}, and only sum is supported")
+        formulas = [_formula(source, one["formula"]) for one in suite["predictions"]]
+        name = str(suite.get("meta", {}).get("name") or source.name)
+        yield from (_item(source, name, suite, one, formulas) for one in suite["items"])
+    except json.JSONDecodeError as error:
+        raise InputError(f"{source.path}:{error.lineno}: not JSON ({error.msg})") from None
+    except (KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
+        problem = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{source.path}: not a SyntaxGym suite ({problem})") from None
+
+
+def _formula(source: Source, text: str) -> Formula:
+    try:
+        return parse_formula(text)
+    except ValueError as error:
+        raise InputError(f"{source.path}: in the formula {text[:80]!r}, {error}") from None
+
+
+def _item(source: Source, name: str, suite: Any, item: Any, formulas: list[Formula]) -> Item:
+    """A region is named by its number, a space, and its name in the suite."""
+    place, names = f"{source.path}: item {item['item_number']}", suite.get("region_meta", {})
+    conditions, present = [], set()
+    for one in item["conditions"]:
+        regions = {str(region["region_number"]): region["content"] for region in one["regions"]}
+        named = {f"{number} {names.get(number, '')}".strip(): v for number, v in regions.items()}
+        conditions.append(Text.in_regions(named, one["condition_name"]))
+        present |= {(number, one["condition_name"]) for number in (*regions, "*")}
+    for region in (r for formula in formulas for r in formula.regions() if r not in present):
+        raise InputError(
+            f"{place}: a formula needs region {region.number} of the condition {region.condition}"
+        )
+    columns = {"item": str(item["item_number"])}
+    return checked(
+        Item(place, name, conditions[0], columns=columns, conditions=conditions, formulas=formulas)
+    )

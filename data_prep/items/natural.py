@@ -1,0 +1,64 @@
+"""A CoNLL-U sentence as it was written, which a prepared corpus does not keep."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from data_prep.agreement.readers.conllu_plus import in_ten_columns
+from data_prep.agreement.readers.treebank import CONLL, cell
+from data_prep.agreement.reading import recognise
+from data_prep.agreement.splits import sentence_hash
+from data_prep.files import numbered_lines, text_pieces
+from data_prep.items.item import Text
+from data_prep.text.words import corpus_word
+
+Written = tuple[Text, str]  # and how it falls short of natural text
+_TEXT = re.compile(r"#\s*text\s*=(.*)")
+
+
+def _sentences(path: Path, encoding: str) -> Iterator[tuple[str, list[list[str]]]]:
+    """Each one's `# text` and its rows, those of ranges such as 3-4 included."""
+    text, coming, rows = "", "", list[list[str]]()
+    for _, line in numbered_lines(in_ten_columns(text_pieces(path, encoding), path)):
+        if line.startswith("#"):
+            coming = found[1] if (found := _TEXT.match(line)) else coming
+        elif len(fields := line.split("\t")) >= CONLL.columns and "." not in fields[0]:
+            starts = fields[0].strip().partition("-")[0] == "1"
+            if starts and not (len(rows) == 1 and "-" in rows[0][0]):
+                yield text, rows
+                text, coming, rows = coming, "", []
+            rows.append(fields)
+    yield text, rows
+
+
+def _written(text: str, rows: list[list[str]], words: list[str], tags: list[str]) -> Written:
+    stated = Text(" ".join(text.split()), words, tags)
+    if "".join(stated.text.split()) == "".join("".join(words).split()):
+        return stated, ""
+    if not any("SpaceAfter=No" in row[9] for row in rows):
+        return Text.of(
+            words, tags
+        ), "the spacing is guessed, as the file has no # text or SpaceAfter"
+    gaps = {}
+    for row in rows:  # a range's parts are written together, and the range has its own spacing
+        first, _, last = row[0].strip().partition("-")
+        for number in range(int(first), int(last or first)):
+            gaps[number] = ""
+        gaps.setdefault(int(last or first), "" if "SpaceAfter=No" in row[9] else " ")
+    spaced = "".join(word + gaps.get(number, " ") for number, word in enumerate(words, 1))
+    return Text(spaced.strip(), words, tags), ""
+
+
+def written_sentences(
+    files: Iterable[Path], encoding: str, hashes: Collection[int]
+) -> dict[str, Written]:
+    """Those with these hashes, under their corpus words between tabs."""
+    found = {}
+    for path in (file for file in files if recognise(file, encoding) == "conllu"):
+        for text, rows in _sentences(path, encoding):
+            words = [cell(row[1]) for row in rows if row[0].strip().isdigit()]
+            if sentence_hash((key := corpus_word("\t".join(words))).encode()) in hashes:
+                numbered = [row for row in rows if re.fullmatch(r"\s*\d+(-\d+)?\s*", row[0])]
+                tags = [cell(row[4]) for row in numbered if "-" not in row[0]]
+                found[key] = _written(text, numbered, words, tags)
+    return found

@@ -1,0 +1,24 @@
+"""Writing tables that a spreadsheet can open safely."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from data_prep.files import replacing
+
+_FORMULA = re.compile(r"\s*[=+@-](?![\d.,]*$).*[\w(]", re.S)
+
+
+def _as_text(cell: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def write_table(table: pd.DataFrame, path: Path, separator: str = ",", **options: Any) -> None:
+    safe = table.copy()
+    for name in table.select_dtypes(["object", "string"]):
+        safe[name] = table[name].map(_as_text)
+    with replacing(path) as file:
+        safe.rename(columns=_as_text).to_csv(file, sep=separator, index=False, **options)

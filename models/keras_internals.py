@@ -1,0 +1,32 @@
+"""All that we use of Keras beyond its public interface. tests/test_internals.py watches it."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import keras
+from keras.src.random import seed_generator
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """For building a model. Earlier runs leave no trace in its weights or layer names."""
+    keras.backend.clear_session(free_memory=False)
+    keras.utils.set_random_seed(seed)
+    # Keras seeds each layer from Python's shared generator, which Dask's timers draw from too.
+    seed_generator.python_random = random.Random(seed)
+    try:
+        yield
+    finally:
+        seed_generator.python_random = random
+
+
+def share_dropout_across_gates(layer: keras.layers.RNN) -> None:
+    """Keras 3 draws a mask for each gate. The released programs give every gate the first."""
+
+    def shared(draw: Any) -> Any:
+        return lambda values: (masks := draw(values)) and [masks[0]] * len(masks)
+
+    layer.cell.get_dropout_mask = shared(layer.cell.get_dropout_mask)
+    layer.cell.get_recurrent_dropout_mask = shared(layer.cell.get_recurrent_dropout_mask)

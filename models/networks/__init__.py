@@ -1,0 +1,1 @@
+"""Functional-API Keras models: the papers', the stack RNN and the Transformer."""

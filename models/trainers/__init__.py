@@ -1,0 +1,1 @@
+"""The plain trainers, to read beside the papers."""

@@ -1,0 +1,1 @@
+"""Estimates, verdicts and plotting. Knows no task."""

@@ -1,0 +1,152 @@
+"""Effects and their 95% intervals, over test items and seeds. docs/protocol.md has the method."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+from scipy.special import betaincinv, stdtr, stdtrit
+
+REPLICATES = 1000
+CLUSTERS = 10_000  # more sentences than this are resampled in groups, which keeps the variance
+_Z = 1.959964
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    replicates: np.ndarray
+    by_seed: dict[Hashable, np.ndarray]  # what each seed of each group of runs contributes
+    items: int  # the fewest sentences or words that any part rests on
+    counts_answers: bool = False  # whether it is made of shares of right answers
+    trials: float = 0  # for one such share alone: the independent trials that it is worth
+
+    def __bool__(self) -> bool:
+        """False if the runs exist but have no such items; it then has no value."""
+        return self.items > 0
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        by_seed = dict(self.by_seed)
+        for group, values in other.by_seed.items():
+            by_seed[group] = values + by_seed.get(group, 0)
+        return Estimate(
+            self.value + other.value,
+            self.replicates + other.replicates,
+            by_seed,
+            min(self.items, other.items),
+            self.counts_answers and other.counts_answers,
+        )
+
+    def __mul__(self, factor: float) -> "Estimate":
+        by_seed = {group: values * factor for group, values in self.by_seed.items()}
+        scaled = {"value": self.value * factor, "replicates": self.replicates * factor}
+        return replace(self, **scaled, by_seed=by_seed, trials=0)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return self + other * -1
+
+    @property
+    def items_only(self) -> bool:
+        """Whether some run has one seed, so that the interval misses its variance."""
+        return any(len(values) == 1 for values in self.by_seed.values())
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        if not self.trials:
+            half = _half_width(*self._spread(*self._over_items))
+            return self.value - half, self.value + half
+        # Near 0 and 100% the bootstrap is too narrow, so each side starts from Clopper-Pearson's.
+        right, wrong = self.value * self.trials, (1 - self.value) * self.trials
+        low = betaincinv(right, wrong + 1, 0.025) if right > 0 else 0
+        high = betaincinv(right + 1, wrong, 0.975) if wrong > 0 else 1
+        below, above = (
+            _half_width(*self._spread(((self.value - end) / _Z) ** 2 + 1e-30, 1e12))
+            for end in (low, high)
+        )
+        return max(self.value - below, 0.0), min(self.value + above, 1.0)
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided, that a difference is zero."""
+        error, freedom = self._spread(*self._over_items)
+        return float(2 * stdtr(freedom, -abs(self.value) / error))
+
+    @property
+    def _over_items(self) -> tuple[float, float]:
+        variance = float(np.nanvar(self.replicates, ddof=1))
+        if self.counts_answers or variance < 1e-24:
+            # Runs that seldom differ give the bootstrap too little spread. This is what Wilson's
+            # bound allows for differences that no test item happened to show.
+            variance += (_Z / (self.items + _Z**2)) ** 2
+        return variance, max(self.items - 1, 1)
+
+    def _spread(self, variance: float, freedom: float) -> tuple[float, float]:
+        """The standard error with the seeds' variance added, and Welch's degrees of freedom."""
+        parts = [(variance, freedom)] + [
+            (values.var(ddof=1) / len(values), len(values) - 1)
+            for values in self.by_seed.values()
+            if len(values) > 1
+        ]
+        total = sum(part for part, _ in parts)
+        return float(np.sqrt(total)), total**2 / sum(part**2 / degrees for part, degrees in parts)
+
+
+def _half_width(error: float, freedom: float) -> float:
+    return float(stdtrit(freedom, 0.975) * error)
+
+
+def difference(first: Estimate | None, second: Estimate | None) -> Estimate | None:
+    return None if first is None or second is None else first - second
+
+
+def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+    first, *others = (one * weight for one, weight in zip(estimates, weights, strict=True))
+    return sum(others, first)
+
+
+@cache
+def _resamples() -> np.ndarray:
+    """How often each replicate draws each cluster. Sharing these is what pairs two runs."""
+    random = np.random.default_rng(0)
+    counts = np.empty((CLUSTERS, REPLICATES), np.float32)
+    for rows in np.split(counts, 20, axis=1):
+        draws = random.integers(0, CLUSTERS, rows.shape, np.int32) * rows.shape[1]
+        draws += np.arange(rows.shape[1], dtype=np.int32)
+        rows[:] = np.bincount(draws.ravel(), minlength=rows.size).reshape(rows.shape)
+    return counts
+
+
+def ratio(
+    numerators: np.ndarray,
+    denominators: np.ndarray,
+    units: np.ndarray,
+    group: Hashable | None,
+    transform: Callable[[np.ndarray], np.ndarray] = np.asarray,
+) -> Estimate:
+    """The mean over seeds of transform(sum of numerators / sum of denominators).
+
+    `numerators` is [seeds, items] and `denominators` broadcasts to it. Items of one unit (a
+    sentence) are resampled together. `group` names the runs, or is None if no seed is involved.
+    """
+    numerators, denominators = np.broadcast_arrays(np.atleast_2d(numerators), denominators)
+    usable, counted = denominators.any(axis=1), denominators.any(axis=0)
+    if not usable.any():
+        return Estimate(np.nan, np.full(REPLICATES, np.nan), {}, 0)
+    numerators, denominators = (values[usable][:, counted] for values in (numerators, denominators))
+    distinct, places = np.unique(units[counted], return_inverse=True)
+    clusters, members = np.unique(distinct % CLUSTERS, return_inverse=True)
+    above, below = (
+        np.stack([np.bincount(members[places], row) for row in values])
+        for values in (numerators, denominators)
+    )
+    by_seed = transform(above.sum(axis=1) / below.sum(axis=1))
+    draws = _resamples() if len(clusters) == CLUSTERS else _resamples()[clusters]
+    drawn = np.split(np.vstack([above, below]).astype(np.float32) @ draws, 2)
+    with np.errstate(invalid="ignore"):  # a replicate may draw none of a rare kind of item
+        replicates = transform(drawn[0].astype(float) / drawn[1]).mean(axis=0)
+    is_share, trials = numerators.dtype == bool, 0.0
+    if is_share:  # Kish's effective size, as if a sentence's cases were all right or all wrong
+        sizes = [np.bincount(places, row) for row in denominators]
+        trials = float(np.mean([own.sum() ** 2 / (own**2).sum() for own in sizes]))
+    seeds = {} if group is None else {group: by_seed}
+    return Estimate(float(by_seed.mean()), replicates, seeds, len(distinct), is_share, trials)

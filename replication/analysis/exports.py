@@ -1,0 +1,43 @@
+"""A display's files: its figure as PNG and PDF, its numbers as CSV, its table as LaTeX."""
+
+import textwrap
+from pathlib import Path
+
+import pandas as pd
+
+from data_prep.files import replacing
+from data_prep.spreadsheets import write_table
+from replication.analysis.experiment import Display
+from replication.analysis.plotting import GREY, drawing
+
+SUFFIXES = ("png", "pdf", "csv", "tex")
+_SYMBOLS = {"±": r"$\pm$", "×": r"$\times$", "−": "$-$", "–": "--", "<": "$<$", ">": "$>$"}
+_LATEX = r"""% {source}
+% Needs the packages booktabs and graphicx. A table wider than the text is scaled to fit.
+\noindent\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{%
+{table}}}
+"""
+
+
+def _latex(table: pd.DataFrame, source: str) -> str:
+    text = table.to_latex(index=False, escape=True).rstrip().translate(str.maketrans(_SYMBOLS))
+    return _LATEX.format(source=" ".join(source.split()), table=text)
+
+
+def export(display: Display, stem: Path, source: str, with_pdf: bool = True) -> list[str]:
+    """Each file says what made it, since it will travel alone. Returns their suffixes."""
+    write_table(display.numbers.assign(source=source), stem.with_suffix(".csv"))
+    written = ["csv"]
+    if display.table is not None:
+        with replacing(stem.with_suffix(".tex")) as file:
+            file.write_text(_latex(display.table, source), "utf-8")
+        written.append("tex")
+    if display.figure:
+        with drawing():
+            display.figure.supxlabel(textwrap.fill(source, 115), size=7, color=GREY)
+            display.figure.savefig(stem.with_suffix(".png"), dpi=150, metadata={"Software": None})
+            display.figure.set_layout_engine(None)  # laying it out again would double the time
+            if with_pdf:
+                display.figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+        written[:0] = ["png", "pdf"]
+    return written

@@ -1,0 +1,100 @@
+"""The finished runs that one claim or figure draws on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Protocol
+
+from replication.analysis.scales import Scale
+from replication.analysis.wording import counted, listed, span
+from replication.runs.folder import Run
+from replication.runs.task import Task
+
+FIRM_SEEDS = 3
+
+
+class Plan(Protocol):
+    """Turns a paper's settings into a scale's, on one corpus."""
+
+    @property
+    def scale(self) -> Scale: ...
+
+    @property
+    def corpus(self) -> str: ...
+
+    @property
+    def flags(self) -> list[str]:
+        """What `reproduce` needs to follow it, beyond scale and corpus. Usually none."""
+
+    def data_sentence(self, results: "Results", runs: Sequence[Run]) -> str:
+        """The size of these runs' data, beside the paper's."""
+
+
+def by_settings(runs: Iterable[Run]) -> dict[Any, list[Run]]:
+    """Runs that differ only in their seed, under their settings with seed 0."""
+    groups = defaultdict(list)
+    for run in sorted(runs, key=lambda run: run.settings.seed):
+        groups[replace(run.settings, seed=0)].append(run)
+    return dict(groups)
+
+
+class Results:
+    """`results[settings]` is that run under each seed found, which may be none."""
+
+    def __init__(self, runs: Iterable[Run], plan: Plan, diverged: Sequence[Task] = ()) -> None:
+        self.plan: Any = plan
+        self.groups, self.diverged = by_settings(runs), diverged
+        self.other_corpora: Sequence[Results] = ()
+        self.checks: dict[str, list[Any]] = {}  # each claim's, once they are computed
+        on_corpus = (own[0] for s, own in self.groups.items() if s.corpus_id == plan.corpus)
+        self.corpus: dict[str, Any] | None = next((r.record["corpus"] for r in on_corpus), None)
+
+    def __getitem__(self, settings: Task) -> list[Run]:
+        return self.groups.get(settings, [])
+
+    @property
+    def gives_verdicts(self) -> bool:
+        is_other = self.corpus and (self.corpus["generated"] or self.corpus.get("features"))
+        return bool(self.plan.scale.gives_verdicts and not is_other)
+
+    def source(self, planned: Iterable[Task]) -> str:
+        """What made a figure, to be printed on it."""
+        parts = [f"{self.plan.scale.name} scale", self.corpus and self.corpus["name"]]
+        parts += [self.basis(planned), not self.gives_verdicts and "not a replication"]
+        return "; ".join(part for part in parts if isinstance(part, str) and part)
+
+    def basis(self, planned: Iterable[Task]) -> str:
+        """The training data and seeds behind these runs."""
+        groups = [group for settings in planned if (group := self[settings])]
+        sizes: dict[str, list[int]] = defaultdict(list)
+        for run, *_ in groups:
+            if size := run.settings.training_size(run):
+                use = "training" if run.settings.is_seeded else "sampled"
+                sizes[f"{use} {run.settings.unit}"].append(size)
+        parts = [f"{span(numbers)} {unit}" for unit, numbers in sizes.items()]
+        if seeds := [len(group) for group in groups if group[0].settings.is_seeded]:
+            parts.append(f"{span(seeds)} seed{'s' * (max(seeds) > 1)}")
+        return "; ".join(parts)
+
+    def shortfalls(self, planned: Iterable[Task]) -> list[str]:
+        """Why a verdict from these runs is not firm. It reads the runs and never their outcome."""
+        groups = {s: self[s] for s in planned if s.is_seeded}
+        seeds = [len(group) for group in groups.values() if group]
+        found = []
+        if seeds and max(seeds) == 1:
+            found.append("There is one seed, so the interval leaves out how much seeds differ.")
+        elif any(count < FIRM_SEEDS for count in seeds):
+            found.append("Some of its runs have fewer than three seeds.")
+        found += [
+            sentence
+            for group in groups.values()
+            for run in group
+            for sentence in run.settings.departures(run)
+        ]
+        for settings in groups:
+            if lost := [s.seed for s in self.diverged if replace(s, seed=0) == settings]:
+                found.append(
+                    f"{counted(len(lost), 'seed')} of the {settings.describe()} diverged and "
+                    f"cannot be in the mean (seed {listed(sorted(lost))})."
+                )
+        return list(dict.fromkeys(found))

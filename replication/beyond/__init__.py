@@ -1,1 +1,0 @@
-"""The experiments that the two papers leave to future work."""

@@ -1,0 +1,164 @@
+"""A comparison's tables, figure and page."""
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from replication.analysis import exports, plotting
+from replication.analysis.comparison import Comparison
+from replication.analysis.experiment import Display
+from replication.analysis.wording import counted, points, span
+from replication.report.page import PAGE, made_by, write_page
+
+_NOTES = {
+    "means": "Each value is a mean over seeds, with a 95% interval over test items and seeds. "
+    "With one seed, the interval leaves out how much seeds differ.",
+    "differences": "Runs are paired item by item. Intervals are 95% and are not corrected. The "
+    "p-values are corrected for the number of rows in this table, by Holm's method.",
+}
+
+
+def _scale(measure: str) -> tuple[int, int, str]:
+    """Its factor, digits and name. All measures but perplexity are shares."""
+    name = measure.replace("_", " ")
+    return (1, 3, name) if measure == "perplexity" else (100, 1, f"{name}, %")
+
+
+def _text(measure: str, value: float, low: float, high: float) -> str:
+    factor, digits, _ = _scale(measure)
+    return "{} ({} to {})".format(*(points(factor * one, digits) for one in (value, low, high)))
+
+
+class ComparisonView:
+    """`rows` and `differences` are DataFrames, and `figure` is Matplotlib's."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+        self.rows, self.differences = comparison.rows, comparison.differences
+        self.folder: Path | None = None
+        self.by = list(comparison.measured[0].part)
+
+    @cached_property
+    def source(self) -> str:
+        runs = [one.runs[0] for one in self.comparison.measured]
+        corpora = dict.fromkeys(
+            run.record["corpus"]["name"] for run in runs if run.record["corpus"]
+        )
+        sizes: dict[str, list[int]] = {run.settings.unit: [] for run in runs}
+        for run in runs:
+            sizes[run.settings.unit].append(run.settings.training_size(run))
+        seeds = [len(one.runs) for one in self.comparison.measured]
+        parts = [*corpora, *(f"{span(own)} training {unit}" for unit, own in sizes.items())]
+        return "Runs: " + "; ".join([*parts, f"{span(seeds)} seed{'s' * (max(seeds) > 1)}"])
+
+    @property
+    def shared_settings(self) -> dict[str, Any]:
+        settings, varied = self.comparison.measured[0].settings, self.comparison.varied
+        unshown = (*varied, "seed", "corpus", "source", "revision", "text")
+        return {name: value for name, value in settings.items() if name not in unshown}
+
+    def _means_table(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            (self.comparison.shown(one) or {"run": self.comparison.label(one)})
+            | {**one.part, "seeds": len(one.runs), "items": f"{one.n:,}"}
+            | {_scale(k)[2]: _text(k, v.value, *v.interval) for k, v in one.estimates.items()}
+            for one in self.comparison.measured
+        ).pipe(lambda table: table.astype(object).where(table.notna(), ""))
+
+    def _differences_table(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {key: row[key] for key in ("run", "baseline", *self.by)}
+            | {"measure": _scale(row["measure"])[2]}
+            | {"difference": _text(row["measure"], row["difference"], *row["interval"])}
+            | {
+                "corrected p": f"{row['p_adjusted']:.3f}"
+                if row["p_adjusted"] >= 0.001
+                else "< 0.001"
+            }
+            for row in self.comparison.difference_records
+        )
+
+    @cached_property
+    def figure(self) -> Any:
+        """A panel for each measure. Runs are rows, or with --by they are lines."""
+        measures = list(self.rows.groupby("measure", sort=False))
+        runs = list(dict.fromkeys(self.rows["run"]))
+        heights = [3 if self.by else 0.9 + 0.3 * rows["run"].nunique() for _, rows in measures]
+        with plotting.drawing():
+            figure, panels = plotting.canvas(
+                len(measures), height=0.6 + sum(heights), squeeze=False, height_ratios=heights
+            )
+            for (axes,), (measure, rows) in zip(panels, measures, strict=True):
+                factor, _, name = _scale(str(measure))
+                rows = rows.assign(**{key: factor * rows[key] for key in ("value", "low", "high")})
+                (self._lines if self.by else self._dots)(axes, rows, name, runs)
+            if self.by:
+                plotting.legend_above(figure, panels[:, 0], 3 if max(map(len, runs)) < 26 else 1)
+        return figure
+
+    def _dots(self, axes: Any, rows: pd.DataFrame, name: str, runs: list[str]) -> None:
+        bars = np.abs(rows[["low", "high"]].to_numpy().T - rows["value"].to_numpy())
+        axes.errorbar(rows["value"], range(len(rows)), xerr=bars, fmt="o", capsize=2)
+        labels = [textwrap.fill(run, 48, max_lines=2) for run in rows["run"]]
+        axes.set_yticks(range(len(rows)), labels, size=8)
+        axes.set(xlabel=name, ylim=(len(rows) - 0.5, -0.5))
+
+    def _lines(self, axes: Any, rows: pd.DataFrame, name: str, runs: list[str]) -> None:
+        parts = rows[self.by].astype(str).agg(", ".join, axis=1)
+        order = list(dict.fromkeys(parts))
+        is_scale = len(self.by) == 1 and pd.api.types.is_numeric_dtype(rows[self.by[0]])
+        for run, own in rows.groupby("run", sort=False):
+            x = parts[own.index].map(order.index) + plotting.nudge(runs.index(run), len(runs))
+            look = {} if is_scale else {"linestyle": ""}
+            plotting.series(axes, x, own, "value", runs.index(run), str(run), **look)
+        step, tilt = -(-len(order) // 25), {} if is_scale else {"rotation": 25, "ha": "right"}
+        axes.set_xticks(range(0, len(order), step), order[::step], size=8, **tilt)
+        axes.set(xlabel=", ".join(self.by), ylabel=textwrap.fill(name, 24))
+
+    @cached_property
+    def displays(self) -> dict[str, Display]:
+        found = {
+            "means": Display(self.rows, self.figure, self._means_table(), note=_NOTES["means"])
+        }
+        if len(self.differences):
+            clear = int(self.differences["significant"].sum())
+            finding = f"Of {counted(len(self.differences), 'difference')}, {clear} "
+            finding += f"{'has' if clear == 1 else 'have'} a corrected p-value under 0.05."
+            table, note = self._differences_table(), _NOTES["differences"]
+            found["differences"] = Display(self.differences, None, table, finding, note)
+        return found
+
+    def lines(self) -> Iterator[str]:
+        yield f"{self.source}."
+        for display in self.displays.values():
+            assert display.table is not None
+            note = textwrap.fill(f"{display.finding} {display.note}".strip(), 100)
+            yield from ("", display.table.to_string(index=False), note)
+        if self.comparison.is_mixed:
+            yield "Only runs that were tested on the same items are paired."
+
+
+def write_views(
+    title: str, views: Mapping[str, ComparisonView], folder: Path, problems: Sequence[str] = ()
+) -> Path:
+    """Each view is a section under its key. Returns the page."""
+    folder.mkdir(parents=True, exist_ok=True)
+    sections: list[dict[str, Any]] = []
+    for heading, view in views.items():
+        view.folder, prefix = (
+            folder,
+            ("suites-" if "suite" in view.by else "parts-") * bool(sections),
+        )
+        shown = {prefix + name: display for name, display in view.displays.items()}
+        files = {
+            name: exports.export(one, folder / name, view.source) for name, one in shown.items()
+        }
+        sections.append({"heading": heading, "view": view, "shown": shown, "files": files})
+    values = {"title": title, "sections": sections, "out": folder, "made": made_by()}
+    write_page(folder / PAGE, "comparison.html.jinja", problems=problems, **values)
+    return (folder / PAGE).resolve()

@@ -1,0 +1,1 @@
+"""Settings, run folders, the training loop and sweeps. Knows no task."""

@@ -1,0 +1,97 @@
+"""A run's TensorBoard events."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+
+import keras
+import tensorflow as tf
+from tensorboard.plugins import projector
+from tensorboard.plugins.custom_scalar import layout_pb2
+from tensorboard.plugins.custom_scalar import summary as custom_scalars
+from tensorboard.plugins.hparams import api as hparams
+from tensorboard.plugins.hparams import api_pb2, metadata, plugin_data_pb2
+
+from data_prep.files import replacing, writing
+from replication.runs.task import Task
+
+PROJECTED_IDS = 10_000  # the projector samples larger sets down to this
+_FINAL_SCORES = ("test/accuracy", "test/perplexity", "test/last_bracket_accuracy")
+_CHARTS = {
+    "Dyck perplexity and its baseline": r"validation/.*perplexity",
+    "Accuracy by attractors": r"validation_accuracy/.*",
+}
+_NUMBER = api_pb2.DATA_TYPE_FLOAT64
+_TYPES = {bool: api_pb2.DATA_TYPE_BOOL, int: _NUMBER, float: _NUMBER}
+
+
+def _tasks(parent: type[Task] = Task) -> Iterator[type[Task]]:
+    for task in parent.__subclasses__():
+        yield task
+        yield from _tasks(task)
+
+
+def _columns() -> bytes:
+    """HParams takes its columns from whichever run it reads first, so each run lists them all.
+
+    Its own helper gives a column a type only along with a fixed range, which would hide runs.
+    """
+    defaults = {spec.name: spec.default for task in _tasks() for spec in fields(task)}
+    columns = [
+        api_pb2.HParamInfo(name=name, type=_TYPES.get(type(value), api_pb2.DATA_TYPE_STRING))
+        for name, value in ({"kind": ""} | defaults).items()
+    ]
+    scores = [api_pb2.MetricInfo(name=api_pb2.MetricName(tag=tag)) for tag in _FINAL_SCORES]
+    experiment = api_pb2.Experiment(hparam_infos=columns, metric_infos=scores)
+    summary = hparams.hparams_config_pb([], [])
+    content = plugin_data_pb2.HParamsPluginData(experiment=experiment)
+    summary.value[0].metadata.CopyFrom(metadata.create_summary_metadata(content))
+    return bytes(summary.SerializeToString())
+
+
+class Board:
+    def __init__(self, folder: Path, settings: Task) -> None:
+        self.folder = folder / "tensorboard"
+        charts = [
+            layout_pb2.Chart(title=title, multiline=layout_pb2.MultilineChartContent(tag=[tags]))
+            for title, tags in _CHARTS.items()
+        ]
+        layout = layout_pb2.Layout(category=[layout_pb2.Category(title="Validation", chart=charts)])
+        with writing(self.folder, tf.errors.OpError):
+            self.writer = tf.summary.create_file_writer(str(self.folder), flush_millis=5000)
+        with self._writing(0):
+            tf.summary.experimental.write_raw_pb(_columns())
+            hparams.hparams({"kind": settings.kind} | settings.as_json(), trial_id=settings.name)
+            tf.summary.experimental.write_raw_pb(custom_scalars.pb(layout).SerializeToString())
+
+    @contextmanager
+    def _writing(self, step: int) -> Iterator[None]:
+        with writing(self.folder, tf.errors.OpError), self.writer.as_default(step):
+            yield
+            self.writer.flush()
+
+    def write(self, scalars: Mapping[str, float], step: int) -> None:
+        with self._writing(step):
+            for tag, value in scalars.items():
+                tf.summary.scalar(tag, value)
+
+    def write_embeddings(self, model: keras.Model, labels: Sequence[tuple[str, str]]) -> None:
+        vectors = model.weights[0].numpy()[:PROJECTED_IDS]
+        rows: dict[str, Sequence[Sequence[str]]] = {
+            "vectors.tsv": [[f"{value:.4g}" for value in row] for row in vectors.tolist()],
+            "labels.tsv": [("word", "tag"), *labels[:PROJECTED_IDS]],
+        }
+        for name, table in rows.items():
+            with replacing(self.folder / name) as file:
+                file.write_text("".join("\t".join(row) + "\n" for row in table), "utf-8")
+        config = projector.ProjectorConfig()
+        config.embeddings.add(
+            tensor_name="words", tensor_path="vectors.tsv", metadata_path="labels.tsv"
+        )
+        with writing(self.folder, tf.errors.OpError):
+            projector.visualize_embeddings(str(self.folder), config)
+
+    def close(self) -> None:
+        with writing(self.folder, tf.errors.OpError):
+            self.writer.close()

@@ -1,0 +1,41 @@
+"""What the commands that train one run share."""
+
+from argparse import Namespace
+from typing import Any
+
+from data_prep.cli import Parser, at_least_one, show
+from data_prep.runtime import DEVICES
+from replication.runs.folder import Run
+from replication.runs.launch import train_or_reuse
+from replication.runs.task import Machine, Task
+
+
+def add_device_flag(parser: Parser) -> None:
+    about = "(default: auto, which is a GPU if there is one)"
+    parser.add_argument("--device", type=str.lower, choices=DEVICES, default="auto", help=about)
+
+
+def training_parser(command: str, description: str | None, kind: type[Task]) -> Parser:
+    parser = Parser(command, description)
+    kind.add_flags(parser)
+    parser.add_out()
+    parser.add_argument("--threads", type=int, help="(default: one for each core)")
+    add_device_flag(parser)
+    return parser
+
+
+def train_one(settings: Task, flags: Namespace) -> Run:
+    machine = Machine(at_least_one(flags.threads, "--threads"), flags.device, verbose=True)
+    return train_or_reuse(settings, flags.out, machine)
+
+
+def show_run(run: Run, lines: list[str], flags: Namespace) -> None:
+    result: dict[str, Any] = {key: value for key, value in run.metrics.items() if key != "layers"}
+    result |= {key: run.record[key] for key in ("settings", "corpus")}
+    text = "\n".join([*lines, f"run folder: {run.folder}"])
+    show(text, result | {"run_dir": str(run.folder)}, flags.json)
+
+
+def percent_interval(score: dict[str, Any]) -> str:
+    low, high = score["interval"]
+    return f"{100 * low:.1f} to {100 * high:.1f}"

@@ -1,0 +1,34 @@
+"""A training command's flags as keywords, which is how Python and study files give them."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from typing import Any
+
+from data_prep.agreement.options import READER_FLAGS
+from data_prep.errors import InputError
+from replication.runs.settings import truth
+from replication.runs.task import Task
+
+
+def unknown_name(name: str, known: Iterable[str]) -> str:
+    near = difflib.get_close_matches(name, list(known), 1)
+    return f"{name}; did you mean {near[0]}?" if near else name
+
+
+def task_named(kind: object, tasks: Mapping[str, type[Task]], key: str) -> type[Task]:
+    if not (task := tasks.get(str(kind).lower().replace("_", "-"))):
+        raise InputError(f"{key} must be one of {', '.join(tasks)}, not {kind!r}")
+    return task
+
+
+def flag_names(task: type[Task]) -> list[str]:
+    return [spec.name for spec in fields(task) if spec.metadata]
+
+
+def reader_options(task: type[Task], keywords: dict[str, Any]) -> dict[str, Any]:
+    """Takes them out of `keywords`."""
+    names = [name for name in READER_FLAGS if name in keywords and task.reads_corpus]
+    options = {name: keywords.pop(name) for name in names}
+    switches = options.keys() & {"skip_bad", "homogeneous"}
+    return options | {name: truth(str(options[name]), task.flag(name)) for name in switches}

@@ -1,0 +1,128 @@
+"""A language model's surprisals as a tidy table, and their means in each condition and region."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from data_prep.items.item import Item, Text
+from replication.analysis import plotting
+from replication.analysis.experiment import Display
+from replication.score.scorer import Reading
+
+_MOST_PANELS = 6
+
+
+def beside(ours: dict[str, Any], theirs: Mapping[str, str]) -> dict[str, Any]:
+    """A user's column that has the name of one of ours gets "file_" in front."""
+    return ours | {f"file_{k}" if k in ours or k in _OURS else k: v for k, v in theirs.items()}
+
+
+_OURS = {"good_surprisal", "bad_surprisal", "input", "label", "predicted", "confidence"}
+_OURS |= {"read_as", "probability_wrong", "sentence_id", "region"}
+
+
+def item_name(item: Item) -> str:
+    """What a row shares with the other conditions of its item."""
+    names = (v for k, v in item.columns.items() if k.lower() in ("item", "item_id", "item_number"))
+    return next(names, item.place)
+
+
+def _word_rows(text: Text, reading: Reading, between_spaces: bool) -> Iterator[dict[str, Any]]:
+    """Words that share a token are one row, since neither has a surprisal of its own."""
+    units, spans = text.places_between_spaces(), text.spans()
+    regions = [name for name, words in text.regions for _ in range(words)]
+    starts_row = [
+        not (reading.joined[at] or (between_spaces and at and units[at] == units[at - 1]))
+        for at in range(len(units))
+    ]
+    for _, members in groupby(range(len(units)), np.cumsum(starts_row).__getitem__):
+        first, last = (own := list(members))[0], own[-1]
+        yield {
+            "token_id": units[first] if between_spaces else first + 1,
+            "token": text.text[spans[first][0] : spans[last][1]],
+            "surprisal": reading.bits[own].sum(),
+            "word_id": units[first],
+            "read_as": " ".join(filter(None, reading.read_as[first : last + 1])),
+        } | ({"region": regions[first]} if regions else {})
+
+
+def word_table(items: Sequence[Item], readings: Sequence[Sequence[Reading]]) -> pd.DataFrame:
+    rows, sentence = [], 0
+    for item, own in zip(items, readings, strict=True):
+        for text, reading in zip(item.texts, own, strict=True):
+            sentence += 1
+            about = {"group": item.group, "condition": text.condition} if item.conditions else {}
+            for word in _word_rows(text, reading, bool(item.conditions)):
+                rows.append(beside({"sentence_id": sentence} | word | about, item.columns))
+    return pd.DataFrame(rows)
+
+
+def _mean(values: pd.Series) -> dict[str, Any]:
+    """With Student's 95% interval over items."""
+    mean, n = float(values.mean()), len(values)
+    half = float(stdtrit(n - 1, 0.975) * values.sem()) if n > 1 else None
+    interval = None if half is None else [mean - half, mean + half]
+    return {"n": n, "surprisal": mean, "interval": interval}
+
+
+def by_condition(items: Sequence[Item], words: pd.DataFrame) -> list[dict[str, Any]]:
+    """Without named regions, each word's position is one."""
+    owners = [(item, text) for item in items for text in item.texts]
+    words = words[[bool(owners[at - 1][0].conditions) for at in words["sentence_id"]]]
+    if words.empty:
+        return []
+    regions = words["region"] if "region" in words else words["word_id"]
+    table = words[["group", "condition", "sentence_id", "surprisal"]].assign(
+        region=regions.fillna(words["word_id"]).astype(str),
+        item=[item_name(owners[at - 1][0]) for at in words["sentence_id"]],
+    )
+
+    def over_items(rows: pd.DataFrame) -> dict[str, Any]:
+        sentences = rows.groupby(["item", "sentence_id"])["surprisal"].sum()
+        return _mean(sentences.groupby("item").mean())
+
+    return [
+        {"group": group, "condition": condition, **over_items(rows)}
+        | {
+            "by_region": [
+                {"region": region, **over_items(own)}
+                for region, own in rows.dropna().groupby("region", sort=False)
+            ]
+        }
+        for (group, condition), rows in table.groupby(["group", "condition"], sort=False)
+    ]
+
+
+def region_figure(conditions: list[dict[str, Any]], items: Sequence[Item]) -> Display:
+    numbers = pd.DataFrame(
+        {"group": row["group"], "condition": row["condition"], "region": part["region"]}
+        | {"items": part["n"], "surprisal": part["surprisal"]}
+        | dict(zip(("low", "high"), part["interval"] or [part["surprisal"]] * 2, strict=True))
+        for row in conditions
+        for part in row["by_region"]
+    )
+    groups = list(numbers.groupby("group", sort=False))[:_MOST_PANELS]
+    figure, panels = plotting.canvas(len(groups), height=0.6 + 3 * len(groups), squeeze=False)
+    for (axes,), (group, rows) in zip(panels, groups, strict=True):
+        texts = (text for item in items if item.group == group for text in item.conditions)
+        named = dict.fromkeys(name for text in texts for name, _ in text.regions)
+        order = [name for name in named if name in set(rows["region"])]
+        order = order or sorted(set(rows["region"]), key=int)
+        series = rows.groupby("condition", sort=False)
+        for index, (condition, own) in enumerate(series):
+            own = own.assign(x=own["region"].map(order.index)).sort_values("x")
+            x = own["x"] + plotting.nudge(index, len(series))
+            plotting.series(axes, x, own, "surprisal", index, str(condition) or "all")
+        tilt = {"rotation": 30, "ha": "right"} if named else {}
+        axes.set_xticks(range(len(order)), order, **tilt)
+        axes.set(title=group, xlabel="region" if named else "word", ylabel="surprisal, bits")
+        axes.legend(fontsize=8)
+    note = "Each point is a mean over items, with its 95% interval."
+    note += f" Only the first {_MOST_PANELS} files are drawn." * (
+        numbers["group"].nunique() > len(groups)
+    )
+    return Display(numbers, figure, note=note)

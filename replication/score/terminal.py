@@ -1,0 +1,73 @@
+"""Scores as a person reads them at a terminal."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from replication.analysis.wording import counted
+from replication.runs.command import percent_interval
+from replication.score import humans
+from replication.score.judging import NO_PAIR
+from replication.score.scores import Scores
+
+_MOST_CONDITIONS = 24
+
+
+def _word(row: Any, shows_reading: bool) -> str:
+    is_replaced = shows_reading and row.read_as.startswith("<") and row.read_as != row.token
+    bits = "not scored" if math.isnan(row.surprisal) else f"{row.surprisal:.1f}"
+    return f"{row.token}{f' as {row.read_as}' * is_replaced} ({bits})"
+
+
+def item_lines(scores: Scores) -> Iterator[str]:
+    for row in scores.items.to_dict("records"):
+        shown = row["good"]
+        if scores.surprisals is not None and not math.isnan(row.get("good_surprisal", math.nan)):
+            words = scores.surprisals[scores.surprisals["sentence_id"] == row["sentence_id"]]
+            shown = " ".join(_word(w, not scores.model.is_pretrained) for w in words.itertuples())
+            shown += f" = {row['good_surprisal']:.1f} bits"
+            shown += f", against {row['bad_surprisal']:.1f}" if row["bad"] else ""
+        elif isinstance(row.get("input"), str):
+            replaced = f" (read as: {row['read_as']})" * ("<" in row["read_as"])
+            shown = f"{row['input']}{replaced} ... {row['predicted']} ({row['confidence']:.1%})"
+        verdict = {True: "right", False: "wrong"}.get(row["correct"], row["unscorable"])
+        yield shown if verdict == NO_PAIR else f"{shown}: {verdict}"
+
+
+def _accuracy_lines(summary: dict[str, Any]) -> Iterator[str]:
+    rows = [("all", summary)]
+    for key, form in (("group", "{}"), ("phenomenon", "phenomenon: {}")):
+        own = summary[f"by_{key}"]
+        rows += [(form.format(row[key]), row) for row in own if len(own) > 1]
+    rows += [(f"attractors: {row['attractors']}", row) for row in summary["by_attractors"]]
+    width, has_others = max(len(name) for name, _ in rows), summary["n_all"] > summary["n"]
+    heading = f"{'':{width}} {'items':>9} {'accuracy %':>11} {'95% interval':>15}"
+    yield heading + "  % of all pairs" * has_others
+    for name, row in rows:
+        line = f"{name:{width}} {row['n']:>9,} {100 * row['accuracy']:>11.1f}"
+        line += f" {percent_interval(row):>15}"
+        yield line + f" {100 * row['accuracy_over_all']:>15.1f}" * has_others
+    if gym := summary.get("syntaxgym"):
+        yield f"The mean over {counted(gym['suites'], 'SyntaxGym suite')} is {gym['accuracy']:.1%}."
+
+
+def summary_lines(summary: dict[str, Any], kept_seen: bool = False) -> Iterator[str]:
+    if summary["n"]:
+        yield from _accuracy_lines(summary)
+    if len(summary["by_condition"]) <= _MOST_CONDITIONS:
+        for row in summary["by_condition"]:
+            interval = " ({:.1f} to {:.1f})".format(*row["interval"]) if row["interval"] else ""
+            yield (
+                f"In {row['condition'] or row['group']}, a sentence has {row['surprisal']:.1f} "
+                f"bits{interval}, over {counted(row['n'], 'item')}."
+            )
+    if summary["against_humans"]:
+        yield from humans.lines(summary["against_humans"])
+    for reason, count in summary["unscorable_by_reason"].items():
+        if reason != NO_PAIR or summary["n"]:
+            yield f"The accuracy leaves out {counted(count, 'item')} where {reason}."
+    if seen := summary["seen_in_training"]:
+        fate = "They are counted above" if kept_seen else "They are left out (see --include-seen)"
+        yield f"The run may have trained on {counted(seen, 'item')}. {fate}."
+    yield "Words: " + "; ".join(f"{n:,} {how}" for how, n in summary["words"].items() if n) + "."
+    yield from (f"warning: {warning}" for warning in summary["warnings"])

@@ -1,0 +1,112 @@
+"""Running a study: training its grid, scoring each run on its suites, and writing its report."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from data_prep.agreement.options import GENERATED_NOTICE, warn_if_small
+from data_prep.agreement.prepare import prepare
+from data_prep.agreement.store import Store
+from data_prep.cli import note
+from data_prep.errors import RunError
+from replication.analysis.comparison import Comparison, Measured, estimate, measure
+from replication.analysis.results import by_settings
+from replication.registry import load_run
+from replication.report.comparison import ComparisonView, write_views
+from replication.runs.folder import Run, is_finished, run_folder
+from replication.runs.task import Measure, Task
+from replication.score.gathering import ItemOptions, read_inputs
+from replication.score.judging import NO_PAIR
+from replication.score.models import saved_scorer
+from replication.score.scorer import ModelOptions
+from replication.score.scoring import score
+from replication.studies.study_file import Study, naming
+
+Train = Callable[[Mapping[Task, float]], dict[str, str]]  # from each run's cost to the failures
+
+
+@dataclass
+class StudyResult:
+    """`results` and `suites` have `rows`, `differences` and `figure`."""
+
+    report: Path
+    results: ComparisonView
+    suites: ComparisonView | None
+    runs_trained: int
+    runs_reused: int
+    failures: dict[str, str] = field(default_factory=dict)
+
+
+class Planned:
+    """Everything that can be wrong with a study's files shows here, before anything trains."""
+
+    def __init__(self, study: Study, out: Path, device: str = "auto", jobs: int | None = 1) -> None:
+        self.study, self.out, self.device = study, out, device
+        self.options = ItemOptions(encoding=study.reader.get("encoding", "utf-8"))
+        with naming(study.path, "suites"):
+            self.suites = read_inputs(study.suites, (), self.options, out)
+        self.store: Store | None = None
+        self.runs = study.runs
+        if study.runs[0].reads_corpus:
+            if not study.corpus:
+                note(GENERATED_NOTICE)
+            with naming(study.path, "corpus"):
+                self.store = prepare(study.corpus, out, jobs=jobs, **study.reader)
+                self.runs = [run.on_corpus(self.store) for run in study.runs]
+            warn_if_small(self.store)
+
+    @cached_property
+    def costs(self) -> dict[Task, float]:
+        corpus = self.store.description if self.store else {}
+        return {run: run.cost(corpus) for run in self.runs if not is_finished(run, self.out)}
+
+    def _suite_scores(self, run: Run) -> pd.DataFrame:
+        scores = score(
+            saved_scorer(run, ModelOptions(self.device)), self.suites, self.options, self.out
+        )
+        return scores.items[scores.items["unscorable"] != NO_PAIR]
+
+    def _on_suites(self, runs: Sequence[Run]) -> list[Measured]:
+        """Over all of a suite's pairs, with unscorable ones wrong, so that runs pair up."""
+        found = []
+        for task, seeds in tqdm(by_settings(runs).items(), "scoring suites", leave=False, delay=1):
+            tables = list(map(self._suite_scores, seeds))
+            every, units = np.ones(len(tables[0]), bool), np.arange(len(tables[0]))
+            right = [t["correct"].to_numpy(bool, na_value=False) for t in tables]
+            measures = {
+                "accuracy": [Measure(own, every, units) for own in right],
+                "unscorable": [Measure(t["unscorable"] != "", every, units) for t in tables],
+            }
+            for suite, rows in tables[0].groupby("group", sort=False).indices.items():
+                own = {name: estimate(parts, rows, task) for name, parts in measures.items()}
+                own = {name: one for name, one in own.items() if one.value or name == "accuracy"}
+                items = hash(tuple(tables[0]["place"].iloc[rows]))
+                found.append(Measured(seeds, task, items, own, len(rows), {"suite": suite}))
+        return found
+
+    def carry_out(self, train: Train) -> StudyResult:
+        study, failures = self.study, train(self.costs)
+        finished = [settings for settings in self.runs if is_finished(settings, self.out)]
+        if not (runs := [load_run(run_folder(settings, self.out)) for settings in finished]):
+            raise RunError(f"every run failed; the first: {next(iter(failures.values()))}")
+        measured = {"On their test items": measure(runs)}
+        if study.by:
+            measured[f"By {', '.join(study.by)}"] = measure(runs, study.by)
+        if on_suites := study.suites and self._on_suites(runs):
+            measured["On the suites"] = on_suites
+        views = {
+            heading: ComparisonView(Comparison(own, study.baseline))
+            for heading, own in measured.items()
+        }
+        folder = self.out / "studies" / re.sub(r"[^\w.-]", "_", study.path.stem)
+        page = write_views(study.title, views, folder, [f"{k}: {v}" for k, v in failures.items()])
+        counts = len(self.costs) - len(failures), len(self.runs) - len(self.costs)
+        return StudyResult(
+            page, next(iter(views.values())), views.get("On the suites"), *counts, failures
+        )

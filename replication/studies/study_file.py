@@ -1,0 +1,153 @@
+"""A study file, checked key by key. docs/studies.md has the format."""
+
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from data_prep.agreement.options import READER_FLAGS
+from data_prep.agreement.readers.tfds_treebank import TFDS
+from data_prep.errors import InputError
+from data_prep.files import text_pieces
+from replication.analysis.comparison import matches
+from replication.registry import TRAINABLE
+from replication.runs.keywords import flag_names, reader_options, task_named, unknown_name
+from replication.runs.launch import check_memory
+from replication.runs.task import Task
+
+MOST_RUNS = 10_000
+_KEYS = ("title", "task", "corpus", "seeds", "suites", "by", "baseline", "settings", "grid")
+_TASKS = {kind: task for kind, task in TRAINABLE.items() if task.is_seeded}
+
+
+@dataclass(frozen=True)
+class Study:
+    path: Path
+    title: str
+    runs: list[Task]  # with no corpus yet
+    corpus: list[str]
+    reader: dict[str, Any]
+    suites: list[str]
+    by: list[str]
+    baseline: dict[str, Any]
+
+
+@contextmanager
+def naming(path: Path, key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {key}: {error}") from None
+
+
+def _table(document: dict[str, Any], name: str) -> dict[str, Any]:
+    if not isinstance(table := document.get(name, {}), dict):
+        raise InputError(f"expected a table, headed [{name}]")
+    keys = {key.lower().lstrip("-").replace("-", "_"): value for key, value in table.items()}
+    if len(keys) < len(table):
+        raise InputError("a key is there twice, in two spellings")
+    return keys
+
+
+def _texts(value: Any) -> list[str]:
+    texts = [value] if isinstance(value, str) else value
+    if not (isinstance(texts, list) and all(isinstance(text, str) for text in texts)):
+        raise InputError(f"expected a list of names in quotes, not {value!r}")
+    return texts
+
+
+def _paths(value: Any, path: Path) -> list[str]:
+    names = [
+        n if n.startswith(TFDS) else str(path.parent / Path(n).expanduser()) for n in _texts(value)
+    ]
+    for name in (name for name in names if not (name.startswith(TFDS) or Path(name).exists())):
+        raise InputError(f"{name}: no such file or folder")
+    return names
+
+
+def _seeds(value: Any) -> list[Any]:
+    if isinstance(value, list) and value:
+        return value
+    if type(value) is not int or not 1 <= value <= MOST_RUNS:
+        raise InputError(f"expected a count such as 3, or a list of seeds, not {value!r}")
+    return list(range(value))
+
+
+def _check_value(task: type[Task], name: str, value: Any) -> None:
+    if name == "seed":
+        raise InputError("give the seeds at the top of the file, as seeds = 3 or seeds = [0, 1, 2]")
+    if name not in flag_names(task):
+        is_reader = name in READER_FLAGS and task.reads_corpus
+        unknown = f"{task.kind} has no setting {unknown_name(name, flag_names(task))}"
+        raise InputError(
+            "it chooses the test items, so it belongs under [settings]" if is_reader else unknown
+        )
+    if isinstance(value, list | dict):
+        raise InputError("expected one value; a list of values belongs under [grid]")
+    task.parsed(name, str(value))
+
+
+def _grid(path: Path, task: type[Task], fixed: dict[str, Any], grid: dict[str, Any]) -> list[Task]:
+    for name, value in fixed.items():
+        with naming(path, f"[settings] {name}"):
+            _check_value(task, name, value)
+    for name, values in grid.items():
+        with naming(path, f"[grid] {name}"):
+            if name in fixed:
+                raise InputError("it is under [settings] too")
+            if not (isinstance(values, list) and values):
+                raise InputError(f"expected a list of values, such as [100, 200], not {values!r}")
+            for value in values:
+                _check_value(task, name, value)
+    if (size := prod(map(len, grid.values()))) > MOST_RUNS:
+        raise InputError(f"{path}: [grid] has {size:,} combinations, and {MOST_RUNS:,} is the most")
+    runs = []
+    for values in product(*grid.values()):
+        cell = dict(zip(grid, values, strict=True))
+        where = ", ".join(f"{name} = {value}" for name, value in cell.items())
+        with naming(path, f"[settings] with {where}" if cell else "[settings]"):
+            runs.append(task(**fixed, **cell))
+            check_memory(runs[-1])
+    return runs
+
+
+def read_study(path: Path, encoding: str = "utf-8") -> Study:
+    try:
+        document = tomllib.loads("".join(text_pieces(path, encoding)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not TOML: {error}") from None
+    with naming(path, "at the top"):
+        document = _table({"top": document}, "top")
+        for key in document.keys() - set(_KEYS):
+            raise InputError(f"a study has no key {unknown_name(key, _KEYS)}")
+
+    def read(key: str, how: Any, default: Any) -> Any:
+        with naming(path, key):
+            return how(document.get(key, default))
+
+    task = read("task", lambda kind: task_named(kind, _TASKS, "it"), "")
+    fixed, grid, baseline = (
+        read(key, lambda _, key=key: _table(document, key), {})
+        for key in ("settings", "grid", "baseline")
+    )
+    reader = read("settings", lambda _: reader_options(task, fixed), {})
+    cells, seeds = _grid(path, task, fixed, grid), read("seeds", _seeds, 1)
+    with naming(path, "seeds"):
+        if len(cells) * len(seeds) > MOST_RUNS:
+            raise InputError(f"with this grid that is over {MOST_RUNS:,} runs")
+        runs = list(dict.fromkeys(replace(cell, seed=seed) for cell in cells for seed in seeds))
+    corpus, suites = (read(key, lambda v: _paths(v, path), []) for key in ("corpus", "suites"))
+    if corpus and not task.reads_corpus:
+        raise InputError(f"{path}: corpus: {task.kind} samples its own words, and takes no corpus")
+    by = read("by", _texts, [])
+    for name in set(by) - set(task.item_columns):
+        raise InputError(f"{path}: by: expected among {', '.join(task.item_columns)}, not {name!r}")
+    with naming(path, "baseline"):
+        if not any(matches(cell, baseline) for cell in cells):
+            raise InputError("no run of the grid has those settings")
+    title = str(document.get("title", path.stem))
+    return Study(path, title, runs, corpus, reader, suites, by, baseline)

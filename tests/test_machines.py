@@ -1,0 +1,167 @@
+"""Devices, Pythons, full disks, damaged files and TensorBoard's other panels."""
+
+import os
+import resource
+import shutil
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams import api_pb2, metadata
+
+from data_prep import runtime
+from data_prep.agreement.store import Store
+from data_prep.errors import InputError
+from replication import api
+from tests.helpers import ROOT, TIME_LIMIT, call, finish, start
+
+TINY = {"units": 3, "embedding": 4, "vocab": 20, "max_epochs": 1, "verbose": False}
+
+
+@pytest.mark.slow
+def test_a_sweeps_workers_take_the_devices_in_turn(tmp_path):
+    """Two logical CPUs stand in for two GPUs."""
+    script = """
+import tensorflow as tf
+two = [tf.config.LogicalDeviceConfiguration()] * 2
+tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], two)
+from pathlib import Path
+from data_prep import runtime
+from replication.dyck.settings import DyckSettings
+from replication.runs import launch, task
+runtime.ACCELERATOR, build = "CPU", DyckSettings.training
+
+def training(settings, job):
+    built = build(settings, job)
+    print(built.model.weights[0].value.device[-5:], end=" ")
+    return built
+
+DyckSettings.training = training
+for seed, (device, worker) in enumerate([("auto", 1), ("gpu", 2), ("cpu", 1)]):
+    settings = DyckSettings(units=2, train_words=99, test_words=9, epochs=1, batch_size=4, seed=seed)
+    run = launch.train_or_reuse(settings, Path(OUT), task.Machine(1, device, worker))
+    print(run.record["device"], run.record["trainer"], sep=", ")
+"""
+    command = [sys.executable, "-c", f"OUT = {str(tmp_path)!r}{script}"]
+    finished = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=TIME_LIMIT)
+    assert finished.stdout.splitlines() == [
+        "CPU:1 GPU 1, Keras",
+        "CPU:0 GPU 0, Keras",
+        "CPU:0 CPU, compiled kernels",
+    ], finished.stderr
+
+
+def test_an_unused_nvidia_card_is_named(monkeypatch, capsys):
+    monkeypatch.setattr(runtime, "ACCELERATOR", "TPU")
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    assert runtime.choose_device().label == "CPU"
+    assert "tensorflow[and-cuda]" in capsys.readouterr().err
+    with pytest.raises(InputError, match=r"--device gpu: .*and-cuda"):
+        runtime.choose_device("gpu")
+
+
+FAKE_PYTHON = """#!/bin/bash
+case "$*" in
+*version_info*) exit {too_new} ;;
+*base_prefix*) echo {name} ;;
+"-m venv"*) rm -rf "${{@: -1}}"; mkdir -p "${{@: -1}}/bin"; touch "${{@: -1}}/pyvenv.cfg"
+    cp "$0" "${{@: -1}}/bin/python" ;;
+"-m pip install"*) echo "{name} $*" >>"$LOG" ;;
+esac
+"""
+
+
+def test_setup_chooses_python_and_cuda(tmp_path):
+    def program(name, text):
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+
+    def set_up(python, venv="venv"):
+        named = {"PYTHON": tmp_path / python, "VENV": tmp_path / venv, "LOG": tmp_path / "log"}
+        env = os.environ | named | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+        command = ["bash", ROOT / "run_all.sh", "setup"]
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=TIME_LIMIT)
+
+    for name in ("first", "second", "future"):
+        program(name, FAKE_PYTHON.format(name=name, too_new=int(name == "future")))
+    program("nvidia-smi", "#!/bin/bash\nexit 9")
+    program("uname", "#!/bin/bash\necho Linux")
+    assert "needs Python 3.11 to" in set_up("future").stderr
+    assert not (tmp_path / "venv").exists()
+    assert [set_up(name).returncode for name in ("first", "first", "second")] == [0, 0, 0]
+    shutil.copy(tmp_path / "future", tmp_path / "venv/bin/python")
+    program("nvidia-smi", "#!/bin/bash\necho GPU 0: a card")
+    assert set_up("second").returncode == 0
+    installs = [line.split() for line in (tmp_path / "log").read_text().splitlines()]
+    assert [(words[0], "tensorflow[and-cuda]" in words) for words in installs] == [
+        ("first", False),
+        ("second", False),
+        ("second", True),
+    ]
+    assert "is left alone" in set_up("first", venv=".").stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "limit", "file"),
+    [
+        ("data_prep.agreement {}", 20_000, "corpora"),
+        pytest.param(
+            "replication.dyck --epochs 1 --train-words 999",
+            2500,
+            "tensorboard",
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            "replication.dyck --epochs 1 --train-words 999",
+            60_000,
+            "checkpoint.npz",
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_a_full_disk_gets_one_line_that_names_the_file(tmp_path, corpus_file, command, limit, file):
+    import models.fast.equivalence  # noqa: F401  (so that the kernels' cache is already written)
+
+    limited = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (limit, limit))
+    process = start(*command.format(corpus_file).split(), "--out", tmp_path, preexec_fn=limited)
+    errors = finish(process)[1]
+    assert (process.returncode, "Traceback" in errors) == (1, False), errors
+    assert file in errors.splitlines()[-1]
+    assert "cannot be written" in errors.splitlines()[-1]
+
+
+def cut_short(path):
+    path.write_bytes(path.read_bytes()[:40])
+
+
+def test_truncated_files_are_named(store, tmp_path):
+    run = api.train("agreement", store, **TINY)
+    cut_short(run.folder / "model.keras")
+    with pytest.raises(InputError, match=r"model\.keras: unreadable \(it is cut short"):
+        run.load_model()
+    cut_short(run.folder / "worst_errors.json")
+    (run.folder.parent / "failed").mkdir()
+    (run.folder.parent / "failed/failure.json").write_text('{"reas')
+    problems = call("replication.report", tmp_path)["problems"]
+    assert [name in " ".join(problems) for name in ("failure.json", "worst_errors")] == [True] * 2
+    cut_short(store.folder / "words.json")
+    with pytest.raises(InputError, match=r"words\.json: damaged"):
+        api.train("agreement", Store(store.folder), seed=1, **TINY)
+
+
+def test_tensorboard_has_typed_columns_and_labelled_embeddings(store):
+    run = api.train("agreement", store, **TINY)
+    folder = run.folder / "tensorboard"
+    content = EventAccumulator(str(folder)).Reload().PluginTagToContent("hparams")
+    columns = metadata.parse_experiment_plugin_data(content[metadata.EXPERIMENT_TAG]).hparam_infos
+    types = {column.name: column.type for column in columns}
+    assert (types["units"], types["bptt"]) == (api_pb2.DATA_TYPE_FLOAT64,) * 2
+    assert (types["plain"], types["model"]) == (api_pb2.DATA_TYPE_BOOL, api_pb2.DATA_TYPE_STRING)
+    vectors = np.loadtxt(folder / "vectors.tsv")
+    np.testing.assert_allclose(vectors, run.load_model().get_weights()[0], rtol=1e-3)
+    labels = (folder / "labels.tsv").read_text("utf-8").splitlines()
+    assert (labels[0], len(labels)) == ("word\ttag", len(vectors) + 1)
+    assert "the\tDT" in labels
