@@ -1,5 +1,6 @@
-"""The same models as a PyTorch user would train them, on packed sequences.
+"""The same models in PyTorch, at its fastest.
 
+A batch runs as dense groups of like length, because packed sequences miss oneDNN's fused LSTM.
 Where PyTorch's built-in layers differ, it gets the cheaper work: no recurrent dropout, its own
 kind of GRU, and tanh for Elman's sigmoid.
 """
@@ -10,9 +11,10 @@ from typing import Any
 import torch
 from torch import nn
 from torch.nn import functional
-from torch.nn.utils.rnn import pack_padded_sequence
 
 from benchmarks.workloads import Data
+
+GROUPS = 8
 
 
 def training_round(s: Any, data: Data, threads: int) -> Callable[[], None]:
@@ -32,17 +34,21 @@ def _agreement(s: Any, ids: int, batches: list[Any]) -> Callable[[], None]:
     def run() -> None:
         for words, targets in batches:
             lengths = (words != 0).sum(1)
-            packed = pack_padded_sequence(words, lengths, batch_first=True, enforce_sorted=False)
-            embedded = functional.dropout(embedding(packed.data), s.dropout)
-            outputs, last = recurrent(packed._replace(data=embedded))
-            if is_lm:
-                following = pack_padded_sequence(targets, lengths, True, enforce_sorted=False)
-                loss = functional.cross_entropy(head(outputs.data), following.data)
-            else:
-                logits = head((last if is_gru else last[0])[-1])[:, 0]
-                loss = functional.binary_cross_entropy_with_logits(logits, targets.float())
             optimizer.zero_grad()
-            loss.backward()
+            for rows in lengths.argsort().chunk(GROUPS):
+                own = lengths[rows]
+                embedded = embedding(words[rows, : own[-1]].T)
+                outputs, _ = recurrent(functional.dropout(embedded, s.dropout))
+                if is_lm:
+                    real = torch.arange(len(outputs))[:, None] < own
+                    following = targets[rows, : own[-1]].T[real]
+                    loss = functional.cross_entropy(head(outputs[real]), following, reduction="sum")
+                else:
+                    logits = head(outputs[own - 1, torch.arange(len(rows))])[:, 0]
+                    loss = functional.binary_cross_entropy_with_logits(
+                        logits, targets[rows].float(), reduction="sum"
+                    )
+                (loss / (lengths.sum() if is_lm else len(words))).backward()
             optimizer.step()
 
     return run

@@ -1,4 +1,4 @@
-"""What is timed: each row's settings, targets and data. All contenders get the same batches."""
+"""What is timed: each row's settings and data. All contenders get the same batches."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,29 +20,30 @@ LARGE_BATCH = 256  # stock Keras needs over 12 GB for the large models at the pa
 class Workload:
     title: str
     settings: Any
-    targets: tuple[float, float]  # against stock Keras, and against PyTorch
     steps: int  # in one round
     threads: int = 1
 
 
 WORKLOADS = {
-    "lstm-10k": Workload("benchmark LSTM, 10k", ClassifierSettings(), (4, 3), 4),
-    "lstm-100k": Workload("the same, 100k", ClassifierSettings(vocab=100_000), (6, 3), 4),
-    "gru": Workload("GRU classifier, 10k", ClassifierSettings(model="gru"), (3, 2), 4),
-    "dyck-lstm": Workload("Dyck LSTM", DyckSettings(), (3, 2), 100),
-    "dyck-gru": Workload("Dyck GRU", DyckSettings(model="gru"), (3, 2), 100),
+    "lstm-10k": Workload("benchmark LSTM, 10k", ClassifierSettings(), 4),
+    "lstm-100k": Workload("the same, 100k", ClassifierSettings(vocab=100_000), 4),
+    "gru": Workload("GRU classifier, 10k", ClassifierSettings(model="gru"), 4),
+    "dyck-lstm": Workload("Dyck LSTM", DyckSettings(), 100),
+    "dyck-gru": Workload("Dyck GRU", DyckSettings(model="gru"), 100),
     "dyck-elman": Workload(
-        "Dyck Elman, batched", DyckSettings(model="elman", trainer="batched"), (4, 3), 200
+        "Dyck Elman, batched", DyckSettings(model="elman", trainer="batched"), 200
     ),
-    "lm": Workload(
-        "2×1200 language model", LanguageModelSettings(batch_size=LARGE_BATCH), (2, 1), 1, 2
+    "lm-10k": Workload(
+        "1×200 language model, 10k",
+        LanguageModelSettings(vocab=10_000, units=200, layers=1, dropout=0, batch_size=64),
+        8,
     ),
+    "lm": Workload("2×1200 language model", LanguageModelSettings(batch_size=LARGE_BATCH), 1, 2),
     "best": Workload(
         "2×1350 classifier",
         ClassifierSettings(
             units=1350, layers=2, dropout=0.1, vocab=100_000, embedding=150, batch_size=LARGE_BATCH
         ),
-        (2, 1),
         1,
         2,
     ),

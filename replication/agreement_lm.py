@@ -20,7 +20,8 @@ def main() -> None:
         lines += ["", question, *accuracy_table(metrics[method])]
     lines += [KEY, "", "A verb form outside the vocabulary is read as its tag."]
     lines += [
-        f"Where the two forms are {_PAIRS[pair]}, {score['accuracy']:.1%} of {score['n']:,} are right."
+        f"Where the two forms are {_PAIRS[pair]}, "
+        f"{score['accuracy']:.1%} of {score['n']:,} are right."
         for pair, score in targeted["by_pair"].items()
     ]
     lines += [

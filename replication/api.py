@@ -173,7 +173,7 @@ def compare(
     baseline: Mapping[str, Any] = {},
     out: str | Path = "runs",
 ) -> "ComparisonView":
-    """As `replication.compare`. The result has the DataFrames `rows` and `differences`, and `figure`."""
+    """As `replication.compare`. It gives DataFrames `rows` and `differences`, and a `figure`."""
     from replication.studies.selection import compare
 
     chosen = {k: v if isinstance(v, list | tuple) else [v] for k, v in where.items()}
@@ -181,7 +181,7 @@ def compare(
 
 
 def study(file: str | Path, out: str | Path = "runs", *, device: str = "auto") -> "StudyResult":
-    """As `replication.study`, one run at a time. `results` and `suites` are as `compare` returns."""
+    """As `replication.study`, one run at a time. `results` and `suites` are comparisons."""
     from replication.runs.sweep import attempt
     from replication.studies.study import Planned
     from replication.studies.study_file import read_study

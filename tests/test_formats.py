@@ -34,7 +34,7 @@ HEADER = ["sentence", "orig_sentence", "pos_sentence", "subj_index", "verb_index
 def wacky(sentences):
     lines = ['<text id="wikipedia:A & <B>">']
     for sentence in sentences:
-        rows = enumerate(zip(*sentence, strict=True), 1)
+        rows = enumerate(zip(*sentence[:4], strict=True), 1)
         lines += ["<s>", *(f"{w}\t{w}\t{t}\t{i}\t{h}\t{x}" for i, (w, t, h, x) in rows), "</s>"]
     lines.insert(-1, "</text>")
     return "\n".join(lines).replace("\tnsubj", "\tSBJ") + "\n"

@@ -158,7 +158,7 @@ def test_zorro_has_the_bad_sentence_first(tmp_path):
         ("clams/en/simple_agrmt.txt", 140),
         ("zorro/*", 2000),
         ("syntaxgym/number*", 19),
-        ("sap/*", 48),
+        ("sap/*", 36),
     ],
 )
 def test_the_fields_suites_as_shipped(shared, pattern, count):

@@ -41,7 +41,8 @@ def training(settings, job):
 
 DyckSettings.training = training
 for seed, (device, worker) in enumerate([("auto", 1), ("gpu", 2), ("cpu", 1)]):
-    settings = DyckSettings(units=2, train_words=99, test_words=9, epochs=1, batch_size=4, seed=seed)
+    sizes = {"units": 2, "train_words": 99, "test_words": 9, "epochs": 1, "batch_size": 4}
+    settings = DyckSettings(**sizes, seed=seed)
     run = launch.train_or_reuse(settings, Path(OUT), task.Machine(1, device, worker))
     print(run.record["device"], run.record["trainer"], sep=", ")
 """

@@ -78,14 +78,16 @@ def test_shared_prefixes_give_what_each_sentence_gives_alone(causal, start, boun
     plain.shares_prefixes, texts = False, list(map(Text.typed, TEXTS))
     assert fast.shares_prefixes
     tokens = fast.tokenizer.get_vocab()
-    spaces = [at for token, at in tokens.items() if token[0] in "ĠĊ" or token == "<s>"]
+    spaces = [at for token, at in tokens.items() if token[0] == "Ġ" or token == "<s>"]
     for ours, alone in zip(fast.read(texts), plain.read(texts), strict=True):
         np.testing.assert_allclose(ours.bits, alone.bits, atol=1e-3)
         ids = torch.tensor([[0] * (start != "none") + list(ours.ids)])
         output = fast.model(ids, labels=ids)
         ends = output.logits[0].detach().softmax(-1)[:, spaces].sum(-1).log2()
         expected = output.loss.item() * (ids.shape[1] - 1) / math.log(2)
-        expected += (boundary == "trailing") * float(ends[0] * (start == "space") - ends[-1])
+        # With no start symbol, a first word of one token goes unscored, and its boundary with it.
+        follows_one = start == "space" or (start == "none" and ours.ids[1] in spaces)
+        expected += (boundary == "trailing") * float(ends[0] * follows_one - ends[-1])
         assert np.nansum(ours.bits) == pytest.approx(expected, rel=1e-4)
 
 

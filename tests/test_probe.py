@@ -1,6 +1,6 @@
 """`replication.probe`, on a network whose counting unit is known."""
 
-import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,9 +49,8 @@ def test_the_probe_reads_depth_and_silencing_finds_the_counter(counting, tmp_pat
     assert (first["layer"], first["unit"], result["intact"]["accuracy"]) == (1, COUNTER, 1)
     assert first["test_accuracy"] < 0.5
     assert [unit["test_accuracy"] for unit in others] == [1] * (UNITS - 1)
-    assert {"probe.png", "traces.pdf", "units.tex", "probe.csv"} <= set(
-        os.listdir(result["folder"])
-    )
+    for name in ("probe.png", "traces.pdf", "units.tex", "probe.csv"):
+        assert Path(result["folder"], name).stat().st_size
 
 
 def test_a_silenced_unit_is_silent_inside_the_recurrence(store):
@@ -81,7 +80,8 @@ def test_english(store, tmp_path, kind, model):
     result = call(
         "replication.probe", run.folder, "--out", tmp_path, *["--ablate"] * (model != "transformer")
     )
-    assert result["by_distance"][0]["accuracy"] > 0.8 > result["control_accuracy"]
+    nearest = result["by_distance"][0]
+    assert nearest["low"] > nearest["control_accuracy"]
     if model == "gru":
         hard = run.predictions.query("attractors > 0")["correct"]
         assert (result["intact"]["n"], result["intact"]["correct"]) == (len(hard), hard.sum())

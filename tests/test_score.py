@@ -220,7 +220,8 @@ def test_a_model_beside_people(classifier, tmp_path, score):
     for task, (subject, attractor) in product("ab", product(nouns, nouns)):
         correct = 10 if subject == attractor else 6 + 2 * (subject == "plural")
         rows.append(
-            f"{task},1,{subject},{attractor},The {nouns[subject]} of the {nouns[attractor]},10,{correct}"
+            f"{task},1,{subject},{attractor},"
+            f"The {nouns[subject]} of the {nouns[attractor]},10,{correct}"
         )
     (tmp_path / "people.csv").write_text("\n".join(rows))
     result = score(classifier.folder, tmp_path / "people.csv")

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -59,9 +60,8 @@ def test_a_folders_runs_with_their_means_and_corrected_differences(compare):
             pytest.approx(0.1 * is_real, abs=0.02),
         )
         assert row["p_adjusted"] > row["p_value"] or not is_real
-    assert {"means.png", "means.pdf", "means.csv", "differences.tex"} <= set(
-        os.listdir(result["folder"])
-    )
+    for name in ("means.png", "means.pdf", "means.csv", "differences.tex"):
+        assert Path(result["folder"], name).stat().st_size
 
 
 def test_where_baseline_and_by(compare):
@@ -175,7 +175,7 @@ def test_the_tutorial_runs(tmp_path):
     ]  # the first installs and downloads
     (tmp_path / "study.toml").write_text(re.search(r"```toml\n(.*?)```", tutorial, re.S)[1])
     env = os.environ | {"PYTHONPATH": str(ROOT)}
-    env["PATH"] = os.path.dirname(sys.executable) + os.pathsep + env["PATH"]  # noqa: PTH120
+    env["PATH"] = str(Path(sys.executable).parent) + os.pathsep + env["PATH"]
     finished = subprocess.run(
         ["bash", "-ec", "".join(commands)],
         cwd=tmp_path,

@@ -21,7 +21,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 
 def vector_shape(machine: str, features: list[str]) -> tuple[int, int]:
-    """Floats in a register, and registers. All 64-bit ARM has NEON, though macOS lists no features."""
+    """Floats in a register, and registers. All 64-bit ARM has NEON, though macOS lists none."""
     if machine.lower() in ("arm64", "aarch64"):
         return 4, 32
     return (16, 32) if "+avx512f" in features else (8 if "+avx" in features else 4, 16)

@@ -101,7 +101,8 @@ def cases_by_attractors(results: Results) -> Display:
     axes.set(xlabel="attractors", ylabel="test cases (log scale)", xticks=numbers["attractors"])
     singular = 1 - run.predictions["plural"].mean()
     finding = (
-        f"Of the {len(run.predictions):,} test cases, {(run.predictions['attractors'] > 0).mean():.1%} "
+        f"Of the {len(run.predictions):,} test cases, "
+        f"{(run.predictions['attractors'] > 0).mean():.1%} "
         f"have an attractor. {singular:.1%} are singular, where the paper has 73%."
     )
     return Display(numbers, figure, finding=finding)

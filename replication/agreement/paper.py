@@ -66,7 +66,7 @@ PAPER = Paper(
     authors="Bernardy & Lappin (2017)",
     title="Using Deep Neural Networks to Learn Syntactic Agreement",
     url="https://aclanthology.org/2017.lilt-15.3",
-    task="A network reads *the keys to the cabinet* and must say whether the verb is *is* or *are*.",
+    task="A network reads *the keys to the cabinet* and must say if the verb is *is* or *are*.",
     example=(
         "Take *the keys to the cabinet are here*. The network reads the five words before the verb "
         "and should answer “plural”. The nearest noun, *cabinet*, is singular, so a network that "
@@ -87,7 +87,7 @@ PAPER = Paper(
         "dropout": "The share of a network's units that are silenced at random during training.",
         "language model": "A network that learns only to predict the next word.",
         "verb-targeted": "Scoring a language model by whether *are* is likelier than *is*.",
-        "summing": "Scoring it by whether all plural verbs together are likelier than all singular.",
+        "summing": "Scoring it by whether all plural verbs together outweigh all singular ones.",
     },
     reads_corpus=True,
     plans=scales.plans,

@@ -59,10 +59,13 @@ class Estimate:
         right, wrong = self.value * self.trials, (1 - self.value) * self.trials
         low = betaincinv(right, wrong + 1, 0.025) if right > 0 else 0
         high = betaincinv(right + 1, wrong, 0.975) if wrong > 0 else 1
-        below, above = (
-            _half_width(*self._spread(((self.value - end) / _Z) ** 2 + 1e-30, 1e12))
-            for end in (low, high)
-        )
+        seeds = 0.0
+        for values in self.by_seed.values():
+            if (count := len(values)) > 1:
+                # Seeds one answer apart are as close as they can be without being equal.
+                variance = max(values.var(ddof=1) - 0.5 / self.trials**2, 0)
+                seeds = _half_width(np.sqrt(variance / count), count - 1)
+        below, above = (float(np.hypot(self.value - end, seeds)) for end in (low, high))
         return max(self.value - below, 0.0), min(self.value + above, 1.0)
 
     @property

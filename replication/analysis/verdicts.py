@@ -22,8 +22,8 @@ HOW_TO_READ = (
     "A *seed* is one random start of training. A verdict is *firm* if each of its runs has three "
     "seeds, was trained to the end, and has the paper's network, training and range of settings. "
     "Otherwise it is *provisional*, and its conditions say why. A firm verdict is still a verdict "
-    "on our data. We fixed each test's margin before any run, and added the rule for firmness after "
-    "the first runs.",
+    "on our data. We fixed each test's margin before any run, and added the rule for firmness "
+    "after the first runs.",
 )
 
 

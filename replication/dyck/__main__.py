@@ -30,7 +30,8 @@ def main() -> None:
     lines = [
         f"{settings.describe()}: {settings.trainer} trainer, {settings.train_words:,} training "
         f"words, {metrics['epochs']} epoch{'s' * (metrics['epochs'] > 1)}, seed {settings.seed}",
-        f"The test perplexity is {metrics['perplexity']:.4f}, which is {gap:+.2%} from the oracle's.",
+        f"The test perplexity is {metrics['perplexity']:.4f}, "
+        f"which is {gap:+.2%} from the oracle's.",
         "The oracle is the rule that generated the words. Its perplexity on them is "
         f"{metrics['oracle_perplexity']:.4f}.",
     ]

@@ -27,7 +27,7 @@ EXPERIMENTS = (
         "What Table 1 averages",
         grids.hardest_by_bptt,
         figures.windows,
-        "The two trainers count bptt differently. Elman's own already reaches nine steps back at 1.",
+        "The two trainers count bptt differently. Elman's own reaches nine steps back at 1.",
         in_paper=False,
     ),
     Experiment(

@@ -263,7 +263,8 @@ def confusions(results: Results) -> Display:
     )
     finding = f"Of Elman's {errors:,} errors on the last bracket, {opening:,} open a bracket."
     note = (
-        "The language has n = 4 and p = 6/16. A cell gives its share of the row and its count over all seeds; "
+        "The language has n = 4 and p = 6/16. A cell gives its share of the row "
+        "and its count over all seeds; "
         "an empty one is zero. Shading is logarithmic, and the CSV has the intervals."
     )
     return Display(numbers, figure, finding=finding, note=note)

@@ -41,7 +41,8 @@ PAPER = Paper(
         "Take *( [ ] { } )*. A string of balanced brackets like this is called a Dyck word. The "
         "network reads it from the left and predicts each next symbol. To get the last one right, "
         "it must remember the first across the four in between.",
-        "The words are generated at random by a known rule, so we know exactly how well any network "
+        "The words are generated at random by a known rule, so we know exactly how well "
+        "any network "
         "could predict them.",
     ),
     terms={

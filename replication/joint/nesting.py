@@ -84,9 +84,9 @@ def _show(results: Results) -> Display:
         f"{np.mean(np.array(by_chance) >= rho - 1e-9):.0%} of the time."
     )
     note = (
-        f"So few networks can show little: even a perfect match of {len(rows)} comes by chance once "
-        f"in {len(by_chance)} times. Each has one layer of 64 units and one untuned set of training "
-        "settings, and another choice may reorder them. Bars span the seeds."
+        f"So few networks can show little: even a perfect match of {len(rows)} comes by chance "
+        f"once in {len(by_chance)} times. Each has one layer of 64 units and one untuned set of "
+        "training settings, and another choice may reorder them. Bars span the seeds."
     )
     return Display(numbers, figure, finding=finding, note=note)
 

@@ -15,7 +15,7 @@ from replication.score.scorer import Ids, ModelOptions, Reading
 
 TREE_TOKENS = 128  # attention over more would cost what sharing saves
 _TOKENS_AT_ONCE = 512
-_SPACES = ("Ġ", "▁", "Ċ", "<0x0A>")  # a space or line end, as tokenizers spell them
+_SPACES = ("Ġ", "▁")  # a leading space, as tokenizers spell them
 
 # For each id after the first, its log-probability; and after every id, that of a word boundary.
 Logs = tuple[np.ndarray, np.ndarray]
