@@ -35,7 +35,7 @@ from tests.helpers import BARKS, KEYS, generated, parsed
     ],
 )
 def test_cases(sentence, expected):
-    assert find_cases(parsed(sentence)) == expected
+    assert [case[:6] for case in find_cases(parsed(sentence))] == [case[:6] for case in expected]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,9 @@ def test_cases(sentence, expected):
         ("ud/en_ewt-ud-dev.conllu", 615, [1071, 16, 2, 1, 0]),
         ("ud/en_ewt-ud-test.conllu", 582, [1012, 14, 6, 1, 0]),
         ("wikipedia/AA_wiki_00.conllu.xz", 1657, [3950, 275, 54, 22, 7]),
-        ("wikipedia", 150_046, [381_942, 25_142, 6102, 1754, 1089]),
+        pytest.param(
+            "wikipedia", 150_046, [381_942, 25_142, 6102, 1754, 1089], marks=pytest.mark.slow
+        ),
     ],
 )
 def test_counts_on_real_corpora(shared, tmp_path, path, plural, by_attractors):

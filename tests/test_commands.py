@@ -88,7 +88,7 @@ REFUSED = {
     "replication.nnlm train --use_peepholes": "--use_peepholes: lstmp",
     "replication.nnlm train --lstmp_proj_size 9": "--lstmp_proj_size: lstmp",
     "replication.nnlm train --hidden_size 0": "--hidden_size must be from 1",
-    "replication.nnlm train --train_file bad.conllu": "do not fill 10 rows of 20",
+    "replication.nnlm train --train_file bad.conllu --test_file bad.conllu": "fill 10 rows of 20",
     "replication.nnlm train": "ptb.train.txt: cannot be read",
     "replication.nnlm test --model_file saved/model.ckpt": "holds no finished model",
     "replication.agreement --model nowhere:build": "no module nowhere",

@@ -222,7 +222,7 @@ def test_tfds_serves_our_dyck_words_in_order(tfds_folder, n):
     options = {"n": n, "p": "3/16", "train_words": 30, "test_words": 20}
     served = tfds.load("dyck_words", split="test", builder_kwargs=options)
     symbols = np.concatenate([word["symbols"] for word in served.as_numpy_iterator()])
-    assert symbols.tolist() == sample(DyckSettings(n=n, p="3/16").language, 20, 0, "test").tolist()
+    assert symbols.tolist() == sample(DyckSettings(n=n, p="3/16").dyck, 20, 0, "test").tolist()
 
 
 def test_linzens_table_with_worded_headers_decimal_indices_and_decomposed_accents(tmp_path):

@@ -18,7 +18,7 @@ from data_prep.agreement.cases import Sentence
 from data_prep.agreement.prepare import prepare
 from data_prep.agreement.readers.fast_treebank import regular_block
 from data_prep.agreement.readers.treebank import CONLL, read_treebank
-from data_prep.errors import InputError
+from data_prep.errors import InputError, RunError
 from tests.helpers import BARKS, KEYS, conllu, generated
 
 ODD_WORDS = '#/NN/2/nsubj is/VBZ/0/root _/NN/2/x null/NN/2/x NA/NN/2/x nan/NN/2/x "/NN/2/x é/NN/2/x'
@@ -166,7 +166,7 @@ def test_a_full_disk_leaves_nothing_that_passes_for_a_store(tmp_path, monkeypatc
         join(*arguments)
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+    with monkeypatch.context() as patch, pytest.raises(RunError, match="No space"):
         patch.setattr(preparing, "join_shards", fail_late)
         read(tmp_path, CLEAN)
     assert not [path for path in (tmp_path / "out/corpora").iterdir() if path.is_dir()]

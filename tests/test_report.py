@@ -44,6 +44,7 @@ def test_a_users_own_runs_come_first_and_no_claim_is_listed(tmp_path):
         assert "not run" not in text.lower().replace("not-run", "")
 
 
+@pytest.mark.slow
 def test_a_partial_sweep_shows_what_there_is(tmp_path):
     run = agreement_run(tmp_path, PAPER.classifier(), [0.9, 0.8, 0.7, 0.6, 0.5])
     for bptt, gap in [(4, 0.01), (16, 0.03)]:

@@ -150,6 +150,7 @@ def test_reduced_runs_and_the_generated_corpus_show_the_effect_alone(tmp_path, s
     assert claim["tests"][0]["interval"][0] > 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_the_paper_says", [True, False])
 def test_each_agreement_claim_points_the_papers_way(tmp_path, as_the_paper_says):
     points = {
@@ -190,6 +191,7 @@ def test_d1_and_d2_can_come_out_either_way(tmp_path, sampled_at, expected):
     assert [judge(name, runs, plan)["verdict"] for name in ("D1", "D2")] == [expected] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_the_paper_says", [True, False])
 def test_each_dyck_claim_points_the_papers_way(tmp_path, as_the_paper_says):
     plan = replace(DYCK["paper"], sixteenths=(3, 6), batched_bptt=(1, 16), rnnlm_bptt=(1, 16))

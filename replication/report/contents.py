@@ -91,7 +91,7 @@ def contents_of(found: Gathered, scale_name: str | None, corpus: str | None) -> 
     }
     others = [run for run in found.runs if replace(run.settings, seed=0) not in shown]
     problems = list(found.problems)
-    errors = _worst_errors([run for run in found.runs if run not in others], problems)
+    errors = _worst_errors(found.runs, others, problems)
     return Contents(scale, chapters, problems, others, errors)
 
 
@@ -181,11 +181,11 @@ def _section(
     )
 
 
-def _worst_errors(runs: list[Run], problems: list[str]) -> list[dict[str, Any]]:
+def _worst_errors(runs: list[Run], others: list[Run], problems: list[str]) -> list[dict[str, Any]]:
     """Of the run nearest to the defaults that kept them, which is the benchmark if it is there."""
     keepers = [run for run in runs if (run.folder / WORST_ERRORS).exists()]
     errors = []
-    for run in sorted(keepers, key=lambda run: len(run.settings.changed())):
+    for run in sorted(keepers, key=lambda run: (run in others, len(run.settings.changed()))):
         try:
             errors.append([error | {"run": run} for error in run.document(WORST_ERRORS)])
         except InputError as error:
