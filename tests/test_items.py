@@ -165,6 +165,17 @@ def test_the_fields_suites_as_shipped(shared, pattern, count):
     assert {len(read_items(path, "utf-8")) for path in (shared / "data").glob(pattern)} == {count}
 
 
+def test_numbered_regions_are_read_by_their_numbers(tmp_path):
+    (tmp_path / "a.csv").write_text("region_10,region_2,region_1\nhere,is,It\n")
+    assert read_items(tmp_path / "a.csv", "utf-8")[0].good.text == "It is here"
+
+
+def test_a_third_column_never_joins_a_clams_sentence(tmp_path):
+    (tmp_path / "a.txt").write_text("True\tit is\tchecked\nFalse\tit are\t\n")
+    with pytest.raises(InputError, match=r"a\.txt:1: expected two columns"):
+        read_items(tmp_path / "a.txt", "utf-8")
+
+
 def test_regions_from_a_workbook_or_named_columns(tmp_path):
     book = openpyxl.Workbook()
     for row in (

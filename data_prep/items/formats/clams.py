@@ -18,6 +18,8 @@ def read(source: Source) -> Iterator[Item]:
     good, unpaired = "", ""
     for number, line in source.lines():
         place, match = f"{source.path}:{number}", _LINE.fullmatch(line)
+        if match and "\t" in match[2]:
+            raise InputError(f"{place}: expected two columns, True or False and a sentence")
         if not match:
             if good and line.strip(" \t,;"):  # before the first sentence it is a title
                 raise InputError(f"{place}: expected True or False, a tab and a sentence")

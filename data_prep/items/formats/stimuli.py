@@ -11,11 +11,14 @@ _REGION = re.compile(r"region\w*|r_?\d+")
 
 
 def _regions(source: Source, names: Iterable[str]) -> list[str]:
-    """In the order that the user named them, or else in the file's."""
+    """In the order that the user named them, or else by their numbers, or the file's order."""
     if source.regions:
         chosen = list(map(column_name, source.regions))
         return chosen if set(chosen) <= set(names) else []
     found = [name for name in names if _REGION.fullmatch(name)]
+    numbers = {name: re.findall(r"\d+", name) for name in found}
+    if all(numbers.values()):
+        found.sort(key=lambda name: int(numbers[name][0]))
     return found if len(found) > 1 else []
 
 
