@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 from html import unescape
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -14,10 +15,11 @@ from replication.agreement.scales import plans
 from replication.analysis.scales import SCALES
 from replication.dyck import grids
 from replication.dyck.scales import PLANS as DYCK
+from replication.registry import papers
 from replication.report import __main__ as command
 from replication.report import manual
 from replication.report.contents import contents_of
-from replication.report.gather import gather
+from replication.report.gather import candidates, gather
 from replication.report.page import build_report
 from replication.runs.folder import is_finished
 from tests.helpers import ROOT, TIME_LIMIT, call
@@ -105,6 +107,12 @@ def test_a_claim_is_judged_on_the_largest_corpus_that_has_its_runs(tmp_path):
     ]
     (size,) = (one for one in report.sections if one.experiment.name.endswith("by-share"))
     assert "order returns between 1,234 and 12,340 cases" in size.display.finding
+    for seed, vocab in product((1, 2), (10_000, 100_000)):
+        agreement_run(tmp_path, PAPER.classifier(vocab=vocab, seed=seed), 0.8)
+    (a3,) = (claim for claim in papers()[0].claims if claim.id == "A3")
+    judged = a3.judge(*candidates(gather([tmp_path]), papers()[0], PAPER.scale, None))
+    assert (judged["corpus"], judged["standing"]) == ("c", "firm")
+    assert judged["on_other_corpora"][0]["corpus"] == "large"
 
 
 def test_published_results_are_small_say_the_same_and_are_not_trained_again(tmp_path, monkeypatch):
@@ -168,6 +176,7 @@ def test_every_output_has_the_same_standing_and_conditions(published):
     )
     results = (ROOT / "docs/results.md").read_text("utf-8")
     numbered = dict(re.findall(r"^(\d+)\. (.*)", results.partition("## Conditions")[2], re.M))
+    assert "<i>the keys to the cabinet</i>" in (out / "index.html").read_text("utf-8")
     for claim in json.loads((out / "claims.json").read_text()):
         name, standing, conditions = claim["id"], claim["standing"], claim["conditions"]
         card = page.partition(f'id="{name}"')[2].partition("</div>")[0]

@@ -12,10 +12,11 @@ def _attractors(results: Results) -> str | None:
     none, one, many = (accuracy(results, results.plan.classifier(), *span) for span in counts)
     if not (none and one and many):
         return None
+    size = results[results.plan.classifier()][0].metrics["training_examples"]
     return (
-        f"An LSTM predicts the number of {none.value:.0%} of verbs when no misleading noun comes "
-        f"between subject and verb, {one.value:.0%} past one such noun, and {many.value:.0%} past "
-        "three or more."
+        f"After training on {size:,} verbs, an LSTM gets the number of {none.value:.0%} of new "
+        f"ones right when no misleading noun comes between subject and verb. It gets "
+        f"{one.value:.0%} past one such noun, and {many.value:.0%} past three or more."
     )
 
 

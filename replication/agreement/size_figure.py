@@ -100,7 +100,9 @@ def effects_by_size(results: Results, shares: Sequence[int]) -> Display:
         "Each point is on the cases with an attractor in its own corpus's test set, with a 95% "
         "interval. The paper found both leads above 0. Nothing is extrapolated."
     )
-    source = "; ".join(one.source(_planned(one, shares)) for one in corpora)
+    source = "; ".join(
+        one.source(_planned(one, shares)) for one in corpora if any(_rows(one, shares))
+    )
     return Display(numbers, figure, finding=finding.strip(), note=note, source=source)
 
 

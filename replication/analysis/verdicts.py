@@ -116,13 +116,19 @@ class Claim:
         return list(results.checks[self.id])
 
     def choose(self, candidates: Sequence[Results]) -> Results:
-        """The first that has the most of its tests."""
-        return max(candidates, key=lambda r: sum(c.effect is not None for c in self.checks_on(r)))
+        """The first with the most of its tests. One trial seed does not displace a firm verdict."""
+
+        def completeness(results: Results) -> tuple[int, bool]:
+            checks = self.checks_on(results)
+            is_firm = not self._shortfalls(results, checks, _groups(checks))
+            return sum(check.effect is not None for check in checks), is_firm
+
+        return max(candidates, key=completeness)
 
     def judge(self, *candidates: Results) -> dict[str, Any]:
         checks = self.checks_on(results := self.choose(candidates))
         effects = [check.effect for check in checks if check.effect]
-        groups: list[Any] = list(dict.fromkeys(g for effect in effects for g in effect.by_seed))
+        groups = _groups(checks)
         verdict = overall(check.verdict for check in checks)
         shortfalls = self._shortfalls(results, checks, groups)
         conditions = list(shortfalls)
@@ -170,8 +176,12 @@ class Claim:
         return list(dict.fromkeys([*found, *results.shortfalls(groups)]))
 
 
+def _groups(checks: Iterable[Check]) -> list[Any]:
+    """The settings of the runs that these tests rest on."""
+    return list(dict.fromkeys(g for check in checks if check.effect for g in check.effect.by_seed))
+
+
 def _elsewhere(results: Results, check: Check) -> dict[str, Any]:
     assert results.corpus and check.effect
-    groups: list[Any] = list(check.effect.by_seed)
-    corpus = {"corpus": results.corpus["name"], "basis": results.basis(groups)}
+    corpus = {"corpus": results.corpus["name"], "basis": results.basis(_groups([check]))}
     return check.as_json() | corpus

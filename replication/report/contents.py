@@ -123,11 +123,18 @@ def _chapter(paper: Paper, options: list[Results], notes: dict[str, Any]) -> Cha
         questions,
         findings,
         _tally([claim for claim in claims if claim["in_tally"]]),
-        list(dict.fromkeys(data)),
+        _without_repeats(data),
         [sections[one.name] for one in paper.experiments if one.name in sections],
         [sections[one.name] for one in paper.beyond if one.name in sections],
         [one.name for one in paper.experiments if one.in_paper and one.name not in sections],
     )
+
+
+def _without_repeats(data: list[str]) -> list[str]:
+    """Corpora that are described alike are described once."""
+    data = list(dict.fromkeys(data))
+    opening = data[0].partition(" has ")[0] if data else ""
+    return data[:1] + [one.replace(f"{opening} has", "Another has", 1) for one in data[1:]]
 
 
 def _is_beside(results: Results, judged: dict[str, dict[str, Any]]) -> bool:

@@ -26,7 +26,7 @@ PAGE = "index.html"
 
 
 def _emphasised(text: str) -> Markup:
-    return Markup(re.sub(r"\*([^*]+)\*", r"<i>\1</i>", escape(text)))
+    return Markup(re.sub(r"\*([^*]+)\*", r"<i>\1</i>", str(escape(text))))
 
 
 def _embedded(path: Path) -> str:
