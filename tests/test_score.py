@@ -1,5 +1,6 @@
 """`replication.score`."""
 
+import json
 import os
 import pty
 import shutil
@@ -91,6 +92,25 @@ def test_surprisals_unscorable_pairs_and_formulas(language_model, tmp_path, scor
     expected = np.asarray(language_model.load_model()(np.array([[1, *ids[:-1]]])))[0, range(3), ids]
     assert words["surprisal"][:3].tolist() == pytest.approx(-np.log2(expected), abs=1e-4)
     assert pd.read_csv(f"{result['folder']}/items.csv")["good"][3] == "'=1+1 is"
+
+
+def test_syntaxgyms_mean_counts_a_suite_that_cannot_be_scored(language_model, tmp_path, score):
+    for name, (good, bad) in {"known": ("is", "are"), "unknown": ("qqq", "zzz")}.items():
+        items = [
+            {
+                "item_number": number,
+                "conditions": [
+                    {"condition_name": c, "regions": [{"region_number": 1, "content": f"it {w}"}]}
+                    for c, w in zip("ab", words, strict=True)
+                ],
+            }
+            for number, words in enumerate([(good, bad), (bad, good)])
+        ]
+        suite = {"meta": {"name": name, "metric": "sum"}, "region_meta": {"1": "all"}}
+        suite |= {"predictions": [{"type": "formula", "formula": "(1;%a%) < (1;%b%)"}]}
+        (tmp_path / f"{name}.json").write_text(json.dumps(suite | {"items": items}))
+    result = score(language_model.folder, tmp_path / "known.json", tmp_path / "unknown.json")
+    assert (result["accuracy"], result["syntaxgym"]) == (0.5, {"suites": 2, "accuracy": 0.25})
 
 
 @pytest.mark.slow

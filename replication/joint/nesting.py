@@ -22,8 +22,8 @@ from replication.runs.task import Task
 NETWORKS = ("lstm", "gru", "stack", "transformer")
 DISTANT = 20
 _AGREEMENT: dict[str, Any] = {"vocab": 100, "vocab_from": "training", "units": 64}
-_AGREEMENT |= {"max_train": 60_000, "batch_size": 128, "learning_rate": 0.003}
-_DYCK: dict[str, Any] = {"trainer": "words", "layers": 1, "train_words": 32_768, "epochs": 8}
+_AGREEMENT |= {"max_train": 40_000, "max_epochs": 6, "batch_size": 128, "learning_rate": 0.003}
+_DYCK: dict[str, Any] = {"trainer": "words", "layers": 1, "train_words": 16_384, "epochs": 6}
 
 
 def both_runs(model: str, corpus: str) -> tuple[ClassifierSettings, DyckSettings]:
@@ -86,7 +86,8 @@ def _show(results: Results) -> Display:
     note = (
         f"So few networks can show little: even a perfect match of {len(rows)} comes by chance "
         f"once in {len(by_chance)} times. Each has one layer of 64 units and one untuned set of "
-        "training settings, and another choice may reorder them. Bars span the seeds."
+        "training settings, with six epochs at most, and another choice may reorder them. "
+        "Bars span the seeds."
     )
     return Display(numbers, figure, finding=finding, note=note)
 

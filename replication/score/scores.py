@@ -1,5 +1,6 @@
 """A model's results on some items: their tables, summary, figures and files."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -117,10 +118,9 @@ class Scores:
         if self.surprisals is not None:
             summary["by_condition"] = surprisals.by_condition(self.given, self.surprisals)
         suites = {item.group for item in self.given if item.formulas} - {*OUTSIDE_THE_HEADLINE}
-        if own := [
-            row["accuracy_over_all"] for row in summary["by_group"] if row["group"] in suites
-        ]:
-            summary["syntaxgym"] = {"suites": len(own), "accuracy": sum(own) / len(own)}
+        # A suite with no scorable item has no row above, and counts as 0 here.
+        if own := [table["correct"][table["group"] == one].fillna(False).mean() for one in suites]:
+            summary["syntaxgym"] = {"suites": len(own), "accuracy": math.fsum(own) / len(own)}
         return summary
 
     @cached_property
