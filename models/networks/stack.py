@@ -18,7 +18,8 @@ def pop_and_push(strengths: tf.Tensor, pop: tf.Tensor, push: tf.Tensor) -> tf.Te
 def read(strengths: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
     """The blend of the values [batch, entries, width] in the top 1 of strength."""
     room = tf.nn.relu(1 - tf.cumsum(strengths, axis=1, exclusive=True))
-    return tf.matmul(tf.minimum(strengths, room)[:, None], values)[:, 0]
+    # Not a matrix product: oneDNN compiles one anew for each shape, and the stack grows every step.
+    return tf.reduce_sum(tf.minimum(strengths, room)[..., None] * values, axis=1)
 
 
 @keras.saving.register_keras_serializable("syntax_replication")

@@ -17,7 +17,7 @@ RELEASED = {
     "agreement": "0373c024dd77",
     "dyck": "899493cd40ad",
     "nnlm": "75060605dab1",
-    "stack": "cbb263204038",
+    "stack": "4461e45c0154",
     "transformer": "25372d5faa4c",
 }
 _FOLDER = Path(__file__).parents[2] / "models" / "networks"
