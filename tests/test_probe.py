@@ -76,7 +76,8 @@ def test_a_silenced_unit_is_silent_inside_the_recurrence(store):
 )
 def test_english(store, tmp_path, kind, model):
     sizes = {"units": 8, "layers": 1, "vocab": 40, "batch_size": 32, "learning_rate": 0.02}
-    run = api.train(kind, store, model=model, max_epochs=3, dropout=0, **sizes)
+    sizes |= {"units": 16, "max_epochs": 12} if kind == "agreement-lm" else {"max_epochs": 3}
+    run = api.train(kind, store, model=model, dropout=0, **sizes)
     result = call(
         "replication.probe", run.folder, "--out", tmp_path, *["--ablate"] * (model != "transformer")
     )

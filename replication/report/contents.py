@@ -34,6 +34,12 @@ class Section:
     claims: list[dict[str, Any]]  # that are shown beside it
     tested: list[str]  # the ids of all claims that rest on it
 
+    @property
+    def further_conditions(self) -> list[str]:
+        """Those that no claim beside it states."""
+        stated = {condition for claim in self.claims for condition in claim["conditions"]}
+        return [condition for condition in self.conditions if condition not in stated]
+
 
 @dataclass
 class Chapter:
