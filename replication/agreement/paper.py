@@ -55,10 +55,12 @@ def _language_model(results: Results) -> str | None:
     model = accuracy(results, plan.language_model(), column="verb_targeted")
     if not (model and (taught := accuracy(results, plan.language_model_rival()))):
         return None
+    alike = accuracy(results, plan.language_model_rival(vocab=100))
     return (
-        f"A {plan.language_model().describe()}, which only learns to predict the next word, gets "
-        f"{model.value:.0%} of verbs right past misleading nouns. An LSTM that is taught number "
-        f"directly gets {taught.value:.0%}."
+        f"A {plan.language_model().describe()} knows 100 words and only learns to predict the next "
+        f"one. It gets {model.value:.0%} of verbs right past misleading nouns. An LSTM that is "
+        f"taught number directly from the same text gets {taught.value:.0%} with 10,000 words"
+        + (f", and {alike.value:.0%} with 100." if alike else ".")
     )
 
 

@@ -153,7 +153,7 @@ def _trainer(results: Results) -> Iterator[Check]:
     rnnlm, batched, lstm = (measures.gap_at_16(results, name, 4, HARD) for name in networks)
     trainers, cells = difference(rnnlm, batched), difference(batched, lstm)
     yield Check("Fall in Elman's gap when it is trained as the LSTM is", trainers, above=0)
-    label = "Excess of that fall over the lead that the LSTM still keeps"
+    label = "Part of Elman's lag that the LSTM's training removes, beyond the part that stays"
     yield Check(label, difference(trainers, cells), above=0)
 
 
