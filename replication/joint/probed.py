@@ -86,7 +86,7 @@ def _experiment(name: str, title: str, probed: Callable[[Any], Task]) -> Experim
         wanted = probed(results.plan).hash
         own = [s for s in results.groups if isinstance(s, ProbeSettings) and s.run == wanted]
         own.sort(key=lambda s: (s.ablate, s.items))
-        return list({s.target: s for s in own}.values())[::-1]
+        return list(reversed({s.target: s for s in own}.values()))
 
     def show(results: Results) -> Display:
         display = draw([results[settings][0].metrics for settings in found(results)])
