@@ -11,7 +11,7 @@ from replication.analysis.scales import SCALES
 from replication.registry import papers
 from replication.report import manual
 from replication.report.contents import contents_of
-from replication.report.gather import Gathered, candidates, gather
+from replication.report.gather import Gathered, candidates, gather, shown_settings
 from replication.runs.folder import (
     FAILURE,
     METRICS,
@@ -53,9 +53,7 @@ def _planned(found: Gathered) -> set[Task]:
     return {
         settings
         for paper in papers()
-        for results in candidates(found, paper, SCALES[SCALE], None)
-        for experiment in (*paper.experiments, *paper.beyond)
-        for settings in experiment.settings(results)
+        for settings in shown_settings(paper, candidates(found, paper, SCALES[SCALE], None))
     }
 
 

@@ -1,6 +1,6 @@
 """The agreement runs of each scale."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +8,6 @@ from data_prep.agreement.splits import MAX_SHARE
 from replication.agreement.settings import PAPER_CASES, ClassifierSettings, LanguageModelSettings
 from replication.analysis.results import Results
 from replication.analysis.scales import SCALES, Scale
-from replication.runs.folder import Run
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class AgreementPlan:
         settings = {**shape, **self.small_language_models, "vocab": vocab}
         return LanguageModelSettings(**self._scaled(settings))
 
-    def data_sentence(self, results: Results, runs: Sequence[Run]) -> str:
+    def data_sentence(self, results: Results) -> str:
         assert results.corpus
         cases, about = results.corpus["cases"], results.corpus.get("about", "")
         beside = f"1/{PAPER_CASES / cases:.0f} of" if 2 * cases <= PAPER_CASES else "against"

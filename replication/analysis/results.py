@@ -26,8 +26,8 @@ class Plan(Protocol):
     def flags(self) -> list[str]:
         """What `reproduce` needs to follow it, beyond scale and corpus. Usually none."""
 
-    def data_sentence(self, results: "Results", runs: Sequence[Run]) -> str:
-        """The size of these runs' data, beside the paper's."""
+    def data_sentence(self, results: "Results") -> str:
+        """The size of its data, beside the paper's."""
 
 
 def by_settings(runs: Iterable[Run]) -> dict[Any, list[Run]]:

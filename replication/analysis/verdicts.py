@@ -133,8 +133,7 @@ class Claim:
         shortfalls = self._shortfalls(results, checks, groups)
         conditions = list(shortfalls)
         if verdict != NOT_RUN:
-            runs = [results[group][0] for group in groups]
-            conditions += [*self.remarks(results), results.plan.data_sentence(results, runs)]
+            conditions += [*self.remarks(results), results.plan.data_sentence(results)]
 
         def shown(verdict: str) -> str:
             return verdict if results.gives_verdicts or verdict == NOT_RUN else EFFECT_ONLY

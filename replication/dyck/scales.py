@@ -1,6 +1,6 @@
 """The Dyck runs of each scale."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -8,7 +8,6 @@ from typing import Any
 from replication.analysis.results import Results
 from replication.analysis.scales import SCALES, Scale
 from replication.dyck.settings import PAPER_WORDS, DyckSettings, LanguageSettings
-from replication.runs.folder import Run
 
 PAPER_BPTT = tuple(range(1, 17))
 
@@ -48,7 +47,7 @@ class DyckPlan:
     def sample(self, p: Fraction) -> LanguageSettings:
         return LanguageSettings(n=1, p=p, train_words=self.words)
 
-    def data_sentence(self, results: Results, runs: Sequence[Run]) -> str:
+    def data_sentence(self, results: Results) -> str:
         if self.words == PAPER_WORDS:
             return f"Each run has {PAPER_WORDS:,} generated words, as in the paper."
         return f"Each run has {self.words:,} generated words, where the paper has {PAPER_WORDS:,}."

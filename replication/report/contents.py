@@ -17,7 +17,7 @@ from replication.analysis.scales import SCALES, Scale
 from replication.analysis.verdicts import FAILS, FIRM, HOLDS, NOT_RUN, PROVISIONAL, UNDECIDED, Claim
 from replication.analysis.wording import listed
 from replication.registry import papers
-from replication.report.gather import Gathered, candidates, fullest_scale
+from replication.report.gather import Gathered, candidates, fullest_scale, shown_settings
 from replication.runs.folder import WORST_ERRORS, Run
 
 _TALLIED = {HOLDS: ("holds", "hold"), FAILS: (FAILS, "do not hold")}
@@ -88,13 +88,7 @@ def contents_of(found: Gathered, scale_name: str | None, corpus: str | None) -> 
     scale = SCALES[scale_name] if scale_name else fullest_scale(found, corpus)
     options = [(paper, candidates(found, paper, scale, corpus)) for paper in papers()]
     chapters = [_chapter(paper, own, found.notes.get("claims", {})) for paper, own in options]
-    shown = {
-        settings
-        for paper, own in options
-        for experiment in (*paper.experiments, *paper.beyond)
-        for results in own
-        for settings in experiment.settings(results)
-    }
+    shown = {settings for paper, own in options for settings in shown_settings(paper, own)}
     others = [run for run in found.runs if replace(run.settings, seed=0) not in shown]
     problems = list(found.problems)
     errors = _worst_errors(found.runs, others, problems)
@@ -122,7 +116,7 @@ def _chapter(paper: Paper, options: list[Results], notes: dict[str, Any]) -> Cha
             sections[home].claims.append(claim)
     used = {id(results): results for name, results in judged_on.items() if name in judged}.values()
     corpora = [one for results in used for one in (results, *results.other_corpora)]
-    data = [r.plan.data_sentence(r, []) for r in corpora if r in used or _is_beside(r, judged)]
+    data = [r.plan.data_sentence(r) for r in corpora if r in used or _is_beside(r, judged)]
     return Chapter(
         paper,
         claims,

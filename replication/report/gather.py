@@ -90,6 +90,16 @@ def finished_settings(paper: Paper, results: Results) -> set[Task]:
     return {s for s in planned_runs(experiments, results.plan) if results[s]}
 
 
+def shown_settings(paper: Paper, options: Iterable[Results]) -> set[Task]:
+    """Those that some figure draws, on any of these corpora."""
+    return {
+        settings
+        for results in options
+        for experiment in (*paper.experiments, *paper.beyond)
+        for settings in experiment.settings(results)
+    }
+
+
 def fullest_scale(found: Gathered, corpus: str | None) -> Scale:
     """A tie goes to the larger scale."""
 
