@@ -76,12 +76,14 @@ class Batches:
     def _dataset(
         self, rows: np.ndarray, fetch: Callable[[np.ndarray], Batch], target_shape: list[None]
     ) -> tf.data.Dataset:
-        def load(batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        def load(start: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            batch = numbers[start : start + self.size]
             inputs, targets = tf.numpy_function(fetch, [batch], [tf.int32] * 2, stateful=False)
             return tf.ensure_shape(inputs, [None, None]), tf.ensure_shape(targets, target_shape)
 
-        batches = tf.data.Dataset.from_tensor_slices(rows).batch(self.size)
-        return untuned(batches.map(tf.autograph.experimental.do_not_convert(load)).prefetch(1))
+        # Slices, because `batch` takes two microseconds a row.
+        numbers, starts = tf.constant(rows), tf.data.Dataset.range(0, len(rows), self.size)
+        return untuned(starts.map(tf.autograph.experimental.do_not_convert(load)).prefetch(1))
 
 
 def padded_on_the_left(words: np.ndarray, width: int) -> np.ndarray:

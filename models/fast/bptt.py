@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 import keras
@@ -10,18 +9,11 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from models.fast.network import Network, Pass, State
-from models.fast.packing import Packing
 from models.fast.rows import softmax_loss
-from models.fast.stream import read_stream
+from models.fast.stream import read_streams, rectangle
 from models.trainers.protocols import Step, WeightsAreState
 
 _WINDOWS_A_FETCH = 256  # a call into tf.data costs as much as a small step
-_READ_LENGTH = 16
-
-
-@cache
-def _rectangle(rows: int, length: int) -> Packing:
-    return Packing(np.full(rows, length), from_zero=False)
 
 
 def _squared(values: np.ndarray) -> float:
@@ -50,7 +42,7 @@ class FastBpttTrainer(WeightsAreState):
         The embedding's part of the norm costs a product of its own. Unless the caller needs it,
         the norm is None when a cheap bound shows that it is under the clip.
         """
-        run = Pass(self.network, _rectangle(*inputs.shape), inputs.T.ravel(), state=state)
+        run = Pass(self.network, rectangle(*inputs.shape), inputs.T.ravel(), state=state)
         logits = self.network.logits(run.hidden)
         cost = softmax_loss(logits, targets.T.ravel(), 1 / len(inputs)) / len(inputs)
         gradients = run.backward(logits)
@@ -83,16 +75,8 @@ class FastBpttTrainer(WeightsAreState):
                     yield Step(cost / inputs.shape[1], latest_norm, inputs.size, inputs.size)
 
     def read_in_pieces(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
-        state = None
         with self._one_thread(), np.errstate(all="ignore"):
-            for start in range(0, inputs.shape[1], _READ_LENGTH):
-                window = inputs[:, start : start + _READ_LENGTH]
-                run = Pass(self.network, _rectangle(*window.shape), window.T.ravel(), state=state)
-                state = run.final_state()
-                yield self.network.logits(run.hidden).reshape(*window.T.shape, -1).swapaxes(0, 1)
+            yield from read_streams(self.network, inputs)
 
     def read(self, inputs: np.ndarray) -> np.ndarray:
-        if len(inputs) > 1:
-            return np.concatenate(list(self.read_in_pieces(inputs)), axis=1)
-        with self._one_thread(), np.errstate(all="ignore"):
-            return read_stream(self.network, inputs[0])[None]
+        return np.concatenate(list(self.read_in_pieces(inputs)), axis=1)

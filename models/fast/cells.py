@@ -8,7 +8,7 @@ from typing import Any
 
 from numba import types
 
-from models.fast.simd import LANES, load, matrix_kernel, sigmoid, store, tanh
+from models.fast.simd import LANES, inlined, load, matrix_kernel, sigmoid, store, tanh
 
 
 @matrix_kernel(2, types.boolean)
@@ -69,49 +69,54 @@ def lstm_backward(z: Any, c_before: Any, c: Any, dh: Any, dc: Any) -> None:
             store(dc, row, j, left, d_cell * f)
 
 
-@matrix_kernel(4)
-def gru_gates(z: Any, recurrent: Any, h_before: Any, h: Any) -> None:
-    """Keras's default GRU, which resets the recurrent product."""
+@matrix_kernel(5)
+def gru_forward(z: Any, recurrent: Any, bias: Any, h_before: Any, h: Any) -> None:
+    """Keras's default GRU, which resets the recurrent product and its own bias."""
     rows, units = h.shape
     for row in range(rows):
         for j in range(0, 2 * units, LANES):
             left = 2 * units - j
-            store(z, row, j, left, sigmoid(load(z, row, j, left) + load(recurrent, row, j, left)))
+            from_state = load(recurrent, row, j, left) + load(bias, 0, j, left)
+            store(z, row, j, left, sigmoid(load(z, row, j, left) + from_state))
         for j in range(0, units, LANES):
             left = units - j
             u, r = load(z, row, j, left), load(z, row, units + j, left)
-            from_state = r * load(recurrent, row, 2 * units + j, left)
-            g = tanh(load(z, row, 2 * units + j, left) + from_state)
-            store(z, row, 2 * units + j, left, g)
+            last = 2 * units + j
+            from_state = r * (load(recurrent, row, last, left) + load(bias, 0, last, left))
+            g = tanh(load(z, row, last, left) + from_state)
+            store(recurrent, row, last, left, from_state)
+            store(z, row, last, left, g)
             store(h, row, j, left, g + u * (load(h_before, row, j, left) - g))
 
 
-@matrix_kernel(4)
-def gru_blend_backward(z: Any, h_before: Any, dh: Any, dh_before: Any) -> None:
-    """The update gate and the candidate, of either kind of GRU."""
+@inlined
+def _blend_backward(z: Any, h_before: Any, dh: Any, dh_before: Any, row: int, j: int) -> Any:
+    """The gradients of the update gate and the candidate, in either kind of GRU."""
+    units = dh.shape[1]
+    left = units - j
+    u, g = load(z, row, j, left), load(z, row, 2 * units + j, left)
+    d_output = load(dh, row, j, left)
+    through = d_output * (1.0 - u)
+    d_update = through * u * (load(h_before, row, j, left) - g)
+    d_candidate = through * (1.0 - g * g)
+    store(z, row, j, left, d_update)
+    store(z, row, 2 * units + j, left, d_candidate)
+    store(dh_before, row, j, left, load(dh_before, row, j, left) + d_output * u)
+    return d_update, d_candidate
+
+
+@matrix_kernel(5)
+def gru_backward(z: Any, recurrent: Any, h_before: Any, dh: Any, dh_before: Any) -> None:
+    """Also overwrites the recurrent product with its own gradient."""
     rows, units = dh.shape
     for row in range(rows):
         for j in range(0, units, LANES):
             left = units - j
-            u, g = load(z, row, j, left), load(z, row, 2 * units + j, left)
-            d_output = load(dh, row, j, left)
-            d_candidate = d_output * (1.0 - u)
-            store(z, row, j, left, d_candidate * u * (load(h_before, row, j, left) - g))
-            store(z, row, 2 * units + j, left, d_candidate * (1.0 - g * g))
-            store(dh_before, row, j, left, load(dh_before, row, j, left) + d_output * u)
-
-
-@matrix_kernel(2)
-def gru_reset_backward(z: Any, recurrent: Any) -> None:
-    """Finishes `z`, and overwrites the recurrent product with its own gradient."""
-    rows, units = len(z), z.shape[1] // 3
-    for row in range(rows):
-        for j in range(0, units, LANES):
-            left = units - j
-            r, d_candidate = load(z, row, units + j, left), load(z, row, 2 * units + j, left)
-            d_reset = d_candidate * load(recurrent, row, 2 * units + j, left) * r * (1.0 - r)
+            d_update, d_candidate = _blend_backward(z, h_before, dh, dh_before, row, j)
+            r = load(z, row, units + j, left)
+            d_reset = d_candidate * load(recurrent, row, 2 * units + j, left) * (1.0 - r)
             store(z, row, units + j, left, d_reset)
-            store(recurrent, row, j, left, load(z, row, j, left))
+            store(recurrent, row, j, left, d_update)
             store(recurrent, row, units + j, left, d_reset)
             store(recurrent, row, 2 * units + j, left, d_candidate * r)
 
@@ -138,6 +143,13 @@ def early_gru_blend(z: Any, h_before: Any, h: Any) -> None:
             g = tanh(load(z, row, 2 * units + j, left))
             store(z, row, 2 * units + j, left, g)
             store(h, row, j, left, g + load(z, row, j, left) * (load(h_before, row, j, left) - g))
+
+
+@matrix_kernel(4)
+def early_gru_blend_backward(z: Any, h_before: Any, dh: Any, dh_before: Any) -> None:
+    for row in range(len(dh)):
+        for j in range(0, dh.shape[1], LANES):
+            _blend_backward(z, h_before, dh, dh_before, row, j)
 
 
 @matrix_kernel(4)

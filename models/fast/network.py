@@ -16,6 +16,7 @@ from models.fast.rows import column_sums, gather, scatter_add
 Masks = list[tuple[np.ndarray, np.ndarray]]  # each layer's input and recurrent dropout masks
 State = list[list[np.ndarray]]
 _TABLE_ROWS = 512  # up to here every id is projected once an update; past it, those in a pass
+_NARROW_OUTPUTS = 128  # a library spends longer repacking such an output layer than using it
 _ALL = slice(None)
 
 
@@ -51,6 +52,8 @@ class Network:
         self.products = products.LARGE if self.is_large else products.SMALL
         if bfloat16:
             self.products = products.BFLOAT16
+        is_narrow = self.output.shape[1] <= _NARROW_OUTPUTS
+        self.output_product = products.SMALL.multiply if is_narrow else products.library
         self.workspaces = _Workspaces()
         self.refresh()
 
@@ -68,23 +71,29 @@ class Network:
             Operands(
                 operand(layer.recurrent),
                 operand(layer.recurrent.T),
-                None if layer.bias is None else layer.bias[1:],
+                layer.recurrent[:0] if layer.bias is None else layer.bias[1:],
             )
             for layer in self.layers
         ]
         self.transposed = [operand(layer.kernel.T) for layer in self.layers]
+        self.output_transposed = self.output.T
+        if self.output_product is not products.library:
+            self.output_transposed = products.SMALL.operand(self.output.T)
         self.table = self.projected_ids() if len(self.embedding) <= _TABLE_ROWS else None
 
-    def projected_ids(self, ids: np.ndarray | slice = _ALL) -> np.ndarray:
+    def projected_ids(
+        self, ids: np.ndarray | slice = _ALL, space: Workspace | None = None
+    ) -> np.ndarray:
         """What each of these ids adds to the first layer's gates."""
         first, vectors = self.layers[0], self.embedding[ids]
-        table = aligned(len(vectors), first.kernel.shape[1])
+        table = (space or Workspace()).get("table", len(vectors), first.kernel.shape[1])
         table[:] = 0 if first.bias is None else first.bias[0]
-        self.products.bulk(vectors, first.kernel, table, True)
+        self.products.multiply(vectors, first.kernel, table, True)
         return table
 
     def logits(self, hidden: np.ndarray) -> np.ndarray:
-        logits: np.ndarray = hidden @ self.output
+        logits = aligned(len(hidden), self.output.shape[1])
+        self.output_product(hidden, self.output, logits, False)
         if self.output_bias is not None:
             logits += self.output_bias
         return logits
@@ -118,11 +127,10 @@ class Pass:
                 network.operands[level], network.products, packing, space, state_masks
             )
             if x is None:
-                gather(
-                    network.projected_ids(self.ids) if table is None else table, run.z, self.places
-                )
+                table = network.projected_ids(self.ids, space) if table is None else table
+                gather(table, run.z, self.places)
             else:
-                project(network.products.bulk, x, input_masks, layer.kernel, run.z, False)
+                project(network.products.multiply, x, input_masks, layer.kernel, run.z, False)
                 if layer.bias is not None:
                     run.z += layer.bias[0]
             self.levels.append((x, input_masks, run))
@@ -133,21 +141,21 @@ class Pass:
 
     def backward(self, d_logits: np.ndarray, tokens: np.ndarray | None = None) -> list[np.ndarray]:
         """From the gradient of these tokens' logits, or of all, to all but the embedding's."""
-        network, multiply = self.network, self.network.products.bulk
-        d_hidden = self.levels[-1][2].d_outputs
+        network, multiply = self.network, self.network.products.multiply
+        d_hidden, hidden = self.levels[-1][2].d_outputs, self.hidden
         if tokens is None:
-            np.matmul(d_logits, network.output.T, out=d_hidden)
+            network.output_product(d_logits, network.output_transposed, d_hidden, False)
         else:
-            d_hidden[:] = 0
-            d_hidden[tokens] = d_logits @ network.output.T
-        gradients = [(self.hidden if tokens is None else self.hidden[tokens]).T @ d_logits]
+            d_hidden[:], hidden = 0, hidden[tokens]
+            d_hidden[tokens] = np.dot(d_logits, network.output_transposed)
+        gradients = [weight_gradient(network.output_product, hidden, None, d_logits)]
         if network.output_bias is not None:
             gradients.append(column_sums(d_logits))
         for level in reversed(range(len(self.levels))):
             layer, (x, masks, run) = network.layers[level], self.levels[level]
             d_recurrent = run.backward()
             if x is None:
-                d_gates = self.d_table = self._by_id(run.z)
+                d_gates = self.d_table = self._by_id(run.z, run.space)
                 d_kernel = weight_gradient(multiply, network.embedding[self.ids], None, d_gates)
             else:
                 d_kernel, d_gates = weight_gradient(multiply, x, masks, run.z), run.z
@@ -166,17 +174,17 @@ class Pass:
     def embedding_gradient(self) -> np.ndarray:
         """After `backward`: those rows, added up for each of `self.ids`."""
         if not self.uses_table:
-            return self._by_id(self.token_gradients())
+            return self._by_id(self.token_gradients(), Workspace())  # it outlives this pass
         return self._to_embedding(self.d_table, None)
 
     def _to_embedding(self, d_gates: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
         network = self.network
         rows = aligned(len(d_gates), network.embedding.shape[1])
-        project_back(network.products.bulk, d_gates, masks, network.transposed[0], rows, False)
+        project_back(network.products.multiply, d_gates, masks, network.transposed[0], rows, False)
         return rows
 
-    def _by_id(self, rows: np.ndarray) -> np.ndarray:
-        sums = aligned(len(self.ids), rows.shape[1])
+    def _by_id(self, rows: np.ndarray, space: Workspace) -> np.ndarray:
+        sums = space.get("sums", len(self.ids), rows.shape[1])
         sums[:] = 0
         scatter_add(rows, sums, self.places)
         return sums

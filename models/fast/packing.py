@@ -18,16 +18,13 @@ class Packing:
         self.last_tokens = self.starts[lengths - 1] + np.arange(self.sequences)
         after = self.starts + self.sequences
         before = np.concatenate([[0], after[:-1]])
-        # For each step: its tokens, its rows of the state before, and its rows of the state after.
-        self.steps = [
-            (slice(token, token + size), slice(old, old + size), slice(new, new + size))
-            for size, token, old, new in np.stack([sizes, self.starts, before, after], 1).tolist()
-        ]
+        # For each step: its size, its first token, and its first row of the state before and after.
+        self.steps = np.stack([sizes, self.starts, before, after], 1)
         # A zero starting state adds nothing to any product, so those tokens are left out.
         self.with_past = slice(self.sequences if from_zero else 0, self.tokens)
         self.pasts: slice | np.ndarray = self.with_past
         if lengths[0] != lengths[-1]:
-            self.pasts = (before[self.times] + self.rows)[self.with_past]
+            self.pasts = (before[self.times] + self.rows)[self.with_past].astype(np.int32)
 
 
 def length_groups(lengths: np.ndarray, tokens: int) -> list[np.ndarray]:

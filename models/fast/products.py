@@ -4,6 +4,7 @@ With recurrent dropout Keras draws a mask for each gate, so `masks` is [gates, r
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,13 +24,18 @@ def aligned(rows: int, columns: int) -> np.ndarray:
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 
-def aligned_copy(values: np.ndarray) -> np.ndarray:
-    copy = aligned(*np.atleast_2d(values).shape)
+def spaced(rows: int, columns: int) -> np.ndarray:
+    """With a gap after each row, so that every row starts on such an edge."""
+    return aligned(rows, columns + -columns % 16)[:, :columns]
+
+
+def aligned_copy(values: np.ndarray, make: Callable[..., np.ndarray] = aligned) -> np.ndarray:
+    copy = make(*np.atleast_2d(values).shape)
     copy[:] = values
     return copy
 
 
-def _library(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
+def library(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
     if add:
         out += a @ b
     else:
@@ -65,14 +71,13 @@ def _bfloat16(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
 
 
 class Products(NamedTuple):
-    step: Multiply  # of one time step
-    bulk: Multiply  # of all tokens at once
-    operand: Callable[[np.ndarray], Any]  # a weight matrix as `step` wants it
+    multiply: Multiply
+    operand: Callable[[np.ndarray], Any]  # a weight matrix as `multiply` wants it
 
 
-SMALL = Products(matmul, matmul, aligned_copy)
-LARGE = Products(_library, _library, np.asarray)
-BFLOAT16 = Products(_bfloat16, _bfloat16, _RoundedKernel)
+SMALL = Products(matmul, partial(aligned_copy, make=spaced))
+LARGE = Products(library, np.asarray)
+BFLOAT16 = Products(_bfloat16, _RoundedKernel)
 
 
 def _gates(masks: np.ndarray, columns: int) -> list[tuple[np.ndarray, slice]]:

@@ -13,7 +13,7 @@ from models.fast.matmul import add_row_product, matmul
 from models.fast.network import Network
 from models.fast.products import aligned, aligned_copy
 from models.fast.simd import LANES, load, sigmoid, store
-from models.fast.stream import read_stream
+from models.fast.stream import read_streams
 from models.trainers.protocols import Step, WeightsAreState
 from models.trainers.rnnlm import BLOCK, ERROR_LIMIT, START_STATE, WEIGHT_DECAY, block_and_reach
 
@@ -132,4 +132,6 @@ class FastRnnlmTrainer(WeightsAreState):
 
     def read(self, inputs: np.ndarray) -> np.ndarray:
         with threadpool_limits(1, "blas"):  # or the last bit depends on the number of cores
-            return np.stack([read_stream(self.network, row, START_STATE) for row in inputs])
+            self.network.refresh()
+            pieces = read_streams(self.network, inputs, [[np.array(START_STATE)]])
+            return np.concatenate(list(pieces), axis=1)

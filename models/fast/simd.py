@@ -41,7 +41,6 @@ numba.config.CACHE_DIR = f"{_cache}/{_sources.hexdigest()[:12]}"
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _MATRIX = types.Array(types.float32, 2, "A")
 
-kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
 inlined: Any = numba.njit(forceinline=True, error_model="numpy")
 
 
