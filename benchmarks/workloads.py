@@ -25,13 +25,13 @@ class Workload:
 
 
 WORKLOADS = {
-    "lstm-10k": Workload("benchmark LSTM, 10k", ClassifierSettings(), 4),
-    "lstm-100k": Workload("the same, 100k", ClassifierSettings(vocab=100_000), 4),
-    "gru": Workload("GRU classifier, 10k", ClassifierSettings(model="gru"), 4),
-    "dyck-lstm": Workload("Dyck LSTM", DyckSettings(), 100),
-    "dyck-gru": Workload("Dyck GRU", DyckSettings(model="gru"), 100),
+    "lstm-10k": Workload("benchmark LSTM, 10k", ClassifierSettings(), 16),
+    "lstm-100k": Workload("the same, 100k", ClassifierSettings(vocab=100_000), 16),
+    "gru": Workload("GRU classifier, 10k", ClassifierSettings(model="gru"), 16),
+    "dyck-lstm": Workload("Dyck LSTM", DyckSettings(), 400),
+    "dyck-gru": Workload("Dyck GRU", DyckSettings(model="gru"), 400),
     "dyck-elman": Workload(
-        "Dyck Elman, batched", DyckSettings(model="elman", trainer="batched"), 200
+        "Dyck Elman, batched", DyckSettings(model="elman", trainer="batched"), 400
     ),
     "lm-10k": Workload(
         "1×200 language model, 10k",

@@ -1,5 +1,6 @@
 """Which trainer runs a model: the fast one if it is wanted and equals Keras, else the plain."""
 
+import pkgutil
 import sys
 
 import keras
@@ -17,6 +18,10 @@ from models.trainers.protocols import (
 )
 from models.trainers.rnnlm import START_STATE, RnnlmTrainer
 
+_TWINS = {
+    "stack": "models.fast.stack:StackPass",
+    "transformer": "models.fast.transformer:TransformerPass",
+}
 _DIFFERS = "This network is not one that the compiled kernels compute, so plain Keras trains it."
 
 
@@ -29,16 +34,25 @@ def agreement_trainer(
     threads: int,
     bfloat16: bool = False,
     is_encoder: bool = False,
+    released: str = "",
 ) -> AgreementTrainer:
-    if is_encoder and not plain:
-        return GroupedAdamTrainer(model, rate)
-    if not plain:
-        from models.fast.adam import FastAdamTrainer  # importing compiles the kernels
-        from models.fast.equivalence import adam_matches
+    """`released` names the network if its source is unedited.
 
-        if adam_matches(model):
-            return FastAdamTrainer(model, rate, seed, threads, bfloat16)
-        print(_DIFFERS, file=sys.stderr)
+    Only then may an encoder use its twin: one short batch would miss an edit to how far it looks.
+    """
+    if plain:
+        return AdamTrainer(model, rate)
+    if is_encoder and released not in _TWINS:
+        return GroupedAdamTrainer(model, rate)
+    twin = pkgutil.resolve_name(_TWINS[released] if is_encoder else "models.fast.network:Pass")
+    from models.fast.adam import FastAdamTrainer  # importing compiles the kernels
+    from models.fast.equivalence import adam_matches
+
+    if adam_matches(model, twin):
+        return FastAdamTrainer(model, rate, seed, threads, bfloat16, twin)
+    if is_encoder:  # it has dropout
+        return GroupedAdamTrainer(model, rate)
+    print(_DIFFERS, file=sys.stderr)
     return AdamTrainer(model, rate)
 
 

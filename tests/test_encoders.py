@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from models.fast import grouped
+from models.fast import adam, grouped
 from models.networks import stack
 from models.networks.agreement import language_model, recurrent_classifier
+from models.trainer_selection import agreement_trainer
 from models.trainers.adam import AdamTrainer
 from replication import api
 from replication.runs import networks
@@ -43,6 +44,46 @@ def test_groups_of_like_length_give_the_plain_update(name, kind, monkeypatch):
     assert fast.step(words, targets) == pytest.approx(plain.step(words, targets), rel=1e-4)
     # After one step, Adam's moments are the gradients and their squares, scaled.
     assert_all_close(*([v.numpy() for v in t.optimizer.variables] for t in (fast, plain)), 1e-7)
+
+
+def trainer_of(model, name):
+    return agreement_trainer(
+        model, 0.01, plain=False, seed=0, threads=1, is_encoder=True, released=name
+    )
+
+
+@pytest.mark.parametrize("kind", ["lm", "classifier"])
+@pytest.mark.parametrize("name", networks.ENCODERS)
+def test_an_encoders_twin_gives_the_plain_gradients(name, kind, monkeypatch):
+    monkeypatch.setattr(adam, "SMALL_GROUP", 150)
+    make = language_model if kind == "lm" else recurrent_classifier
+    model = shaken(make(30, units=10, depth=2, dropout=0, embedding=5, cell=networks.builder(name)))
+    fast, plain = trainer_of(model, name), AdamTrainer(model, 0.01)
+    words, targets = batch(kind, 30, longest=25)
+    wanted = words != 0 if kind == "lm" else None
+    assert_all_close([fast.logits(words, wanted)], [plain.logits(words, wanted)], 2e-5)
+    loss, gradients = plain.gradients(words, targets)
+    assert fast.add_gradients(words, targets)[0] == pytest.approx(float(loss), rel=1e-5)
+    pairs = list(zip(fast.sums, model.weights, strict=True))
+    assert_all_close([own for own, weight in pairs if weight.trainable], gradients)
+    assert not any(own.any() for own, weight in pairs if not weight.trainable)
+
+
+@pytest.mark.parametrize(("dropout", "released"), [(0.1, "transformer"), (0, "")])
+def test_an_encoder_with_dropout_or_an_edit_stays_in_keras(dropout, released):
+    model = language_model(9, 4, 1, dropout, 5, cell=networks.builder("transformer"))
+    assert isinstance(trainer_of(model, released), grouped.GroupedAdamTrainer)
+
+
+@pytest.mark.parametrize("name", networks.ENCODERS)
+def test_a_checkpoint_of_the_first_release_resumes_in_the_twin(name):
+    old, new = (language_model(30, 4, 1, 0, 5, cell=networks.builder(name)) for _ in range(2))
+    begun, resumed = grouped.GroupedAdamTrainer(shaken(old), 0.01), trainer_of(new, name)
+    begun.step(*batch("lm", 30))
+    resumed.set_state(begun.get_state())
+    for seed in (1, 2, 3):
+        step = batch("lm", 30, seed)
+        assert resumed.step(*step) == pytest.approx(begun.step(*step), rel=1e-4)
 
 
 @pytest.mark.parametrize("name", networks.ENCODERS)

@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 from models.fast.network import Masks, Network, Pass
 from models.fast.packing import Packing, length_groups
 from models.fast.rows import scatter_add, softmax_loss
+from models.trainers.adam import from_keras_state
 from models.trainers.protocols import Step
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7  # Keras's defaults
@@ -42,11 +43,17 @@ class FastAdamTrainer:
     implementation = "compiled kernels"
 
     def __init__(
-        self, model: keras.Model, rate: float, seed: int, threads: int = 1, bfloat16: bool = False
+        self,
+        model: keras.Model,
+        rate: float,
+        seed: int,
+        threads: int = 1,
+        bfloat16: bool = False,
+        start_pass: type[Pass] = Pass,
     ) -> None:
-        self.network = Network(model, bfloat16)
+        self.network, self.start_pass = Network(model, bfloat16), start_pass
         self.get_weights, self.set_weights = self.network.get_weights, self.network.set_weights
-        self.rate, self.seed, self.steps = rate, seed, 0
+        self.model, self.rate, self.seed, self.steps = model, rate, seed, 0
         self.sums, self.means, self.squares = (
             [np.zeros_like(weight) for weight in self.network.weights] for _ in range(3)
         )
@@ -72,7 +79,7 @@ class FastAdamTrainer:
             yield from self.map(run, length_groups(lengths, self.group_tokens))
 
     def draw_masks(self, rows: int) -> Masks | None:
-        if not self.network.layers[0].dropout:
+        if not any(layer.dropout for layer in self.network.layers):
             return None
         random = np.random.default_rng([self.seed, self.steps])
 
@@ -95,7 +102,7 @@ class FastAdamTrainer:
 
         def work(rows: np.ndarray, packing: Packing, ids: np.ndarray) -> tuple[Any, ...]:
             own_masks = masks and [(inputs[:, rows], state[:, rows]) for inputs, state in masks]
-            run = Pass(self.network, packing, ids, own_masks)
+            run = self.start_pass(self.network, packing, ids, own_masks)
             if targets.ndim == 2:
                 logits = self.network.logits(run.hidden)
                 loss = softmax_loss(logits, targets[rows[packing.rows], packing.times], 1 / count)
@@ -115,7 +122,7 @@ class FastAdamTrainer:
             total += loss
             scatter_add(d_embedded, self.sums[0], ids)
             for running, gradient in zip(self.sums[1:], gradients, strict=True):
-                running += gradient
+                running += gradient.reshape(running.shape)
         return total / count, count
 
     def step(self, words: np.ndarray, targets: np.ndarray) -> Step:
@@ -130,7 +137,7 @@ class FastAdamTrainer:
 
     def logits(self, words: np.ndarray, wanted: np.ndarray | None = None) -> np.ndarray:
         def work(rows: np.ndarray, packing: Packing, ids: np.ndarray) -> tuple[Any, ...]:
-            hidden = Pass(self.network, packing, ids).hidden
+            hidden = self.start_pass(self.network, packing, ids).hidden
             if wanted is None:
                 return rows, self.network.logits(hidden[packing.last_tokens])
             own, times = np.nonzero(wanted[rows])
@@ -145,7 +152,9 @@ class FastAdamTrainer:
         return [np.array(self.steps), *self.network.weights, *self.means, *self.squares]
 
     def set_state(self, state: list[np.ndarray]) -> None:
+        if state[0].ndim:
+            state = from_keras_state(self.model, state)
         self.steps = int(state[0])
         for ours, saved in zip(self.get_state()[1:], state[1:], strict=True):
-            ours[:] = saved
+            ours[:] = saved.reshape(ours.shape)
         self.network.refresh()

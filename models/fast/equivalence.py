@@ -13,6 +13,7 @@ import tensorflow as tf
 
 from models.fast.adam import FastAdamTrainer
 from models.fast.bptt import FastBpttTrainer
+from models.fast.network import Pass
 from models.trainers.adam import loss_and_gradients, to_logits
 from models.trainers.bptt import BpttTrainer
 from models.trainers.protocols import on_trial_weights
@@ -22,19 +23,20 @@ _FOLLOWING = np.where(_WORDS, 3 - _WORDS, 0).astype(np.int32)
 _TOLERANCE = 1e-3  # of each gradient's norm; rounding stays a hundred times below it
 
 
-def adam_matches(model: keras.Model) -> bool:
+def adam_matches(model: keras.Model, start_pass: type[Pass] = Pass) -> bool:
     targets = _FOLLOWING if len(model.output.shape) == 3 else np.array([1, 0, 1], np.int32)
     cells = [layer.cell for layer in model.layers if isinstance(layer, keras.layers.RNN)]
-    if len({rate for cell in cells for rate in (cell.dropout, cell.recurrent_dropout)}) != 1:
+    if len({rate for cell in cells for rate in (cell.dropout, cell.recurrent_dropout)}) > 1:
         return False
     with on_trial_weights(model), _without_dropout(cells):
         loss, gradients = loss_and_gradients(to_logits(model), _WORDS, targets)
         try:
-            fast = FastAdamTrainer(model, 0.0, 0)
+            fast = FastAdamTrainer(model, 0.0, 0, start_pass=start_pass)
             fast_loss, _ = fast.add_gradients(_WORDS, targets)
         except Exception:  # a layer that the kernels do not know may fail in any way
             return False
-    return _alike([fast_loss, *fast.sums], [loss, *gradients])
+    sums = (own for own, weight in zip(fast.sums, model.weights, strict=True) if weight.trainable)
+    return _alike([fast_loss, *sums], [loss, *gradients])
 
 
 def bptt_matches(model: keras.Model) -> bool:
@@ -55,7 +57,7 @@ def bptt_matches(model: keras.Model) -> bool:
 @contextmanager
 def _without_dropout(cells: Sequence[Any]) -> Iterator[None]:
     """The two paths draw different masks. Dropout anywhere else stays on, and so shows."""
-    rate = cells[0].dropout
+    rate = cells and cells[0].dropout
     try:
         for cell in cells:
             cell.dropout = cell.recurrent_dropout = 0.0

@@ -14,7 +14,7 @@ from models.fast.matmul import add_row_product, matmul
 from models.fast.simd import matrix_kernel
 
 TANH, SIGMOID, LSTM, GRU, EARLY_GRU = range(5)
-_STEPS = types.Array(types.intp, 2, "C")
+STEPS = types.Array(types.intp, 2, "C")
 
 
 def _apply(multiply: Any, a: Any, b: Any, out: Any, add: bool) -> None:
@@ -100,5 +100,5 @@ def backward(
             _apply(multiply, own if kind == GRU else gates, kernel_t, d_before, True)
 
 
-compiled_forward = matrix_kernel(5, types.intp, _STEPS, types.boolean, types.none)(forward)
-compiled_backward = matrix_kernel(6, types.intp, _STEPS, types.none)(backward)
+compiled_forward = matrix_kernel(5, types.intp, STEPS, types.boolean, types.none)(forward)
+compiled_backward = matrix_kernel(6, types.intp, STEPS, types.none)(backward)

@@ -11,7 +11,7 @@ from models.fast import products
 from models.fast.packing import Packing
 from models.fast.products import aligned, aligned_copy, project, project_back, weight_gradient
 from models.fast.recurrence import Operands, Recurrence, Workspace, recurrence_of
-from models.fast.rows import column_sums, gather, scatter_add
+from models.fast.rows import column_sums, fill, gather, scatter_add
 
 Masks = list[tuple[np.ndarray, np.ndarray]]  # each layer's input and recurrent dropout masks
 State = list[list[np.ndarray]]
@@ -39,7 +39,7 @@ class Network:
 
     def __init__(self, model: keras.Model, bfloat16: bool = False) -> None:
         self.shapes = [tuple(weight.shape) for weight in model.weights]
-        self.weights = [aligned_copy(weight) for weight in model.get_weights()]
+        self.weights = [aligned_copy(w.reshape(-1, w.shape[-1])) for w in model.get_weights()]
         remaining = iter(self.weights)
         self.embedding, self.learns_embedding = next(remaining), model.weights[0].trainable
         self.layers = [
@@ -47,7 +47,7 @@ class Network:
             for layer in model.layers
             if isinstance(layer, keras.layers.RNN)
         ]
-        self.output, self.output_bias = next(remaining), next(remaining, None)
+        self.output, self.output_bias = [*remaining, None][:2] if self.layers else self.weights[-2:]
         self.is_large = len(self.output) > products.LARGE_UNITS
         self.products = products.LARGE if self.is_large else products.SMALL
         if bfloat16:
@@ -62,7 +62,7 @@ class Network:
 
     def set_weights(self, weights: list[np.ndarray]) -> None:
         for ours, theirs in zip(self.weights, weights, strict=True):
-            ours[:] = theirs
+            ours[:] = np.reshape(theirs, ours.shape)
         self.refresh()
 
     def refresh(self) -> None:
@@ -79,7 +79,8 @@ class Network:
         self.output_transposed = self.output.T
         if self.output_product is not products.library:
             self.output_transposed = products.SMALL.operand(self.output.T)
-        self.table = self.projected_ids() if len(self.embedding) <= _TABLE_ROWS else None
+        has_table = self.layers and len(self.embedding) <= _TABLE_ROWS
+        self.table = self.projected_ids() if has_table else None
 
     def projected_ids(
         self, ids: np.ndarray | slice = _ALL, space: Workspace | None = None
@@ -87,7 +88,7 @@ class Network:
         """What each of these ids adds to the first layer's gates."""
         first, vectors = self.layers[0], self.embedding[ids]
         table = (space or Workspace()).get("table", len(vectors), first.kernel.shape[1])
-        table[:] = 0 if first.bias is None else first.bias[0]
+        fill(table, first.bias)
         self.products.multiply(vectors, first.kernel, table, True)
         return table
 
@@ -135,22 +136,26 @@ class Pass:
                     run.z += layer.bias[0]
             self.levels.append((x, input_masks, run))
             x = self.hidden = run.forward(state[level] if state else None)
+        self.d_hidden = run.d_outputs
 
     def final_state(self) -> State:
         return [run.final_state() for _, _, run in self.levels]
 
     def backward(self, d_logits: np.ndarray, tokens: np.ndarray | None = None) -> list[np.ndarray]:
         """From the gradient of these tokens' logits, or of all, to all but the embedding's."""
-        network, multiply = self.network, self.network.products.multiply
-        d_hidden, hidden = self.levels[-1][2].d_outputs, self.hidden
+        network, hidden, d_hidden = self.network, self.hidden, self.d_hidden
         if tokens is None:
             network.output_product(d_logits, network.output_transposed, d_hidden, False)
         else:
-            d_hidden[:], hidden = 0, hidden[tokens]
-            d_hidden[tokens] = np.dot(d_logits, network.output_transposed)
+            fill(d_hidden)
+            d_hidden[tokens], hidden = np.dot(d_logits, network.output_transposed), hidden[tokens]
         gradients = [weight_gradient(network.output_product, hidden, None, d_logits)]
         if network.output_bias is not None:
             gradients.append(column_sums(d_logits))
+        return self.through_layers() + gradients
+
+    def through_layers(self) -> list[np.ndarray]:
+        network, multiply, gradients = self.network, self.network.products.multiply, []
         for level in reversed(range(len(self.levels))):
             layer, (x, masks, run) = network.layers[level], self.levels[level]
             d_recurrent = run.backward()
@@ -185,6 +190,6 @@ class Pass:
 
     def _by_id(self, rows: np.ndarray, space: Workspace) -> np.ndarray:
         sums = space.get("sums", len(self.ids), rows.shape[1])
-        sums[:] = 0
+        fill(sums)
         scatter_add(rows, sums, self.places)
         return sums

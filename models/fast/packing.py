@@ -11,6 +11,7 @@ class Packing:
 
     def __init__(self, lengths: np.ndarray, from_zero: bool = True) -> None:
         self.sequences, self.tokens, self.from_zero = len(lengths), int(lengths.sum()), from_zero
+        self.lengths = lengths
         real = np.arange(lengths[0])[:, None] < lengths
         self.times, self.rows = np.nonzero(real)
         sizes = real.sum(axis=1)

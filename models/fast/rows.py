@@ -31,6 +31,12 @@ def scatter_add(values: Any, table: Any, ids: Any) -> None:
             store(table, ids[row], j, left, total)
 
 
+def fill(out: np.ndarray, row: np.ndarray | None = None) -> None:
+    """out[:] = row[0], or 0. NumPy takes several times as long if the rows have gaps between."""
+    row = np.zeros((1, out.shape[1]), np.float32) if row is None else row
+    gather(row, out, np.zeros(len(out), np.int32))
+
+
 def column_sums(values: np.ndarray) -> np.ndarray:
     sums = np.zeros((1, values.shape[1]), np.float32)
     scatter_add(values, sums, np.zeros(len(values), np.int32))

@@ -28,6 +28,21 @@ def loss_and_gradients(
     return loss, [tf.convert_to_tensor(gradient) for gradient in gradients]
 
 
+def from_keras_state(model: keras.Model, state: list[np.ndarray]) -> list[np.ndarray]:
+    """`AdamTrainer`'s state as the fast twin's: the steps, the weights, then each moment.
+
+    The first release trained the stack RNN and the Transformer in Keras, and stored this.
+    """
+    count = len(model.variables)
+    values = dict(zip(map(id, model.variables), state[:count], strict=True))
+    steps, _, *moments = state[count:]
+    converted = [steps, *(values[id(weight)] for weight in model.weights)]
+    for own in (moments[::2], moments[1::2]):
+        trained = dict(zip(map(id, model.trainable_weights), own, strict=True))
+        converted += [trained.get(id(w), np.zeros(w.shape, np.float32)) for w in model.weights]
+    return converted
+
+
 class AdamTrainer(KerasState):
     def __init__(self, model: keras.Model, learning_rate: float) -> None:
         self.to_logits = to_logits(model)

@@ -55,6 +55,7 @@ class AgreementTraining(Training):
             threads=job.machine.threads,
             bfloat16=settings.bfloat16,
             is_encoder=is_encoder(settings.model),
+            released="" if settings.source else settings.model,
         )
 
     @abstractmethod

@@ -46,6 +46,7 @@ class WholeWordTraining(DyckTraining):
             seed=s.seed,
             threads=1,
             is_encoder=is_encoder(s.model),
+            released="" if s.source else s.model,
         )
         self.steps_an_epoch = -(-s.train_words // s.batch_size)
 
