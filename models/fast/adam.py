@@ -61,6 +61,8 @@ class FastAdamTrainer:
         large = self.network.is_large or bfloat16
         outputs = self.network.output.shape[1]
         self.group_tokens = min(LARGE_GROUP if large else SMALL_GROUP, MAX_LOGITS // outputs)
+        if not self.network.layers:  # an encoder makes new arrays, and large ones fault pages in
+            self.group_tokens = min(self.group_tokens, SMALL_GROUP // 2)
         self.library, self.library_threads = ThreadpoolController(), threads if large else 1
         self.map: Any = map if large or threads == 1 else ThreadPoolExecutor(threads).map
 
