@@ -69,6 +69,24 @@ def test_a_hub_name_streams_parquet_files(tmp_path, monkeypatch):
         list(paragraphs.hub_paragraphs("hf:some/name"))
 
 
+def test_the_faster_pipeline_gives_spacys_own_labels():
+    plain = pytest.importorskip("en_core_web_sm", reason="needs spaCy's model").load()
+    texts = [
+        FIRST,
+        SECOND,
+        "I'm sure that  he's got that, and that they can't've had her book.",
+    ] * 2
+
+    def labels(nlp):
+        return [
+            (token.lemma_, token.pos_, token.tag_, str(token.morph), token.head.i, token.dep_)
+            for document in nlp.pipe(texts)
+            for token in document
+        ]
+
+    assert labels(parsing.pipeline("en_core_web_sm")) == labels(plain)
+
+
 @pytest.mark.slow
 def test_text_becomes_cases_and_a_second_call_parses_only_what_is_new(tmp_path):
     pytest.importorskip("en_core_web_sm", reason="needs spaCy's model en_core_web_sm")

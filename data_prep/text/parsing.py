@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from data_prep.errors import InputError, require
 from data_prep.files import first_lines, replacing
+from data_prep.text.rules import remember_matches
 from data_prep.text.words import plain_spelling
 
 PART_WORDS = 25_000
@@ -32,14 +33,19 @@ class Part(NamedTuple):
 
 @cache
 def pipeline(model: str) -> Any:
+    spacy, thinc = require("spacy", "parse"), require("thinc.api", "parse")
     try:
-        nlp = require("spacy", "parse").load(model, exclude=["ner"])
+        # NumPy's products are about three times as fast as those that spaCy brings.
+        with thinc.use_ops("numpy", use_blis=False):
+            nlp = spacy.load(model, exclude=["ner"])
     except OSError:
         raise InputError(
             f"spaCy has no model {model!r}; install it with: python -m spacy download {model}"
         ) from None
     if not {"tagger", "parser"} <= set(nlp.pipe_names):
         raise InputError(f"--spacy-model {model} needs a tagger and a parser")
+    if nlp.has_pipe("attribute_ruler"):
+        remember_matches(nlp.get_pipe("attribute_ruler"))
     return nlp
 
 
