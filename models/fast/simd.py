@@ -8,7 +8,9 @@ This is the one file that uses Numba's private parts; tests/test_internals.py wa
 import hashlib
 import operator
 import platform
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,9 @@ _here = Path(__file__).parent
 _sources = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_here.glob("*.py"))))
 _cache = numba.config.CACHE_DIR or _here / "__pycache__"
 numba.config.CACHE_DIR = f"{_cache}/{_sources.hexdigest()[:12]}"
+with suppress(OSError):  # only the first of a sweep's workers makes the folder, and so speaks
+    Path(numba.config.CACHE_DIR).mkdir(parents=True)
+    print("\nCompiling the kernels. This happens once, in under a minute.", file=sys.stderr)
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _MATRIX = types.Array(types.float32, 2, "A")

@@ -1,7 +1,10 @@
 """A command's side of a sweep: its flags, its estimate, and its progress bar."""
 
+import sys
+import threading
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from tqdm import tqdm
 
@@ -12,6 +15,7 @@ from replication.runs.sweep import train_locally
 from replication.runs.task import Task
 
 _START_UP_SECONDS = 30
+_STARTING = "starting"
 _BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
 
 
@@ -34,6 +38,23 @@ def total_seconds(costs: Mapping[Task, float], jobs: int) -> float:
     return max(sum(costs.values()) / jobs, *costs.values()) + _START_UP_SECONDS if costs else 0
 
 
+@contextmanager
+def _ticking(bar: tqdm) -> Iterator[None]:
+    """Keeps the bar's clock going while no run ends. A log file gets fewer lines."""
+    stop = threading.Event()
+
+    def tick() -> None:
+        while not stop.wait(1 if sys.stderr.isatty() else 10 + bar.format_dict["elapsed"] / 10):
+            bar.refresh()
+
+    (clock := threading.Thread(target=tick)).start()
+    try:
+        yield
+    finally:
+        stop.set()
+        clock.join()
+
+
 def train_all(
     costs: Mapping[Task, float], flags: Namespace, jobs: int, longest_first: bool
 ) -> dict[str, str]:
@@ -45,8 +66,8 @@ def train_all(
     if flags.scheduler:
         finished = train_on_cluster(runs, flags.out, flags.scheduler, flags.device)
     failures = {}
-    total, label = sum(costs.values()) * (1 + 1e-9), f"0/{len(runs)} runs"
-    with tqdm(total=total, desc=label, bar_format=_BAR, smoothing=0) as bar:
+    total, label = sum(costs.values()) * (1 + 1e-9), f"0/{len(runs)} runs, {_STARTING}"
+    with tqdm(total=total, desc=label, bar_format=_BAR, smoothing=0) as bar, _ticking(bar):
         for done, (settings, failure) in enumerate(finished, 1):
             if failure:
                 failures[f"{settings.kind}/{settings.name}"] = failure
