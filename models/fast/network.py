@@ -47,7 +47,8 @@ class Network:
             for layer in model.layers
             if isinstance(layer, keras.layers.RNN)
         ]
-        self.output, self.output_bias = [*remaining, None][:2] if self.layers else self.weights[-2:]
+        head = remaining if self.layers else iter(self.weights[-2:])  # an encoder's lie between
+        self.output, self.output_bias = next(head), next(head, None)
         self.is_large = len(self.output) > products.LARGE_UNITS
         self.products = products.LARGE if self.is_large else products.SMALL
         if bfloat16:
@@ -155,7 +156,8 @@ class Pass:
         return self.through_layers() + gradients
 
     def through_layers(self) -> list[np.ndarray]:
-        network, multiply, gradients = self.network, self.network.products.multiply, []
+        network, multiply = self.network, self.network.products.multiply
+        gradients: list[np.ndarray] = []
         for level in reversed(range(len(self.levels))):
             layer, (x, masks, run) = network.layers[level], self.levels[level]
             d_recurrent = run.backward()

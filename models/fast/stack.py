@@ -26,7 +26,7 @@ _LEVELS = types.Array(types.float64, 2, "C")  # a high stack would round off a w
 def _forward(
     z: Any, h: Any, c: Any, controls: Any, u: Any, v: Any, levels: Any, steps: Any
 ) -> None:
-    """`h` is the controller's state and what it read. `u` maps that to `z`; `v`, to controls."""
+    """`h` is the controller's state, then what it read. `u` and `v` give gates and controls."""
     for t in range(len(steps)):
         size, token, old, new = steps[t]
         before, now, gates = slice(old, old + size), slice(new, new + size), z[token : token + size]
