@@ -18,6 +18,7 @@ from replication.score import judging
 from replication.score.batches import in_batches
 from replication.score.models import open_model
 from replication.score.scorer import ModelOptions
+from replication.score.terminal import summary_lines
 from tests.helpers import call, conllu, finish, generated, start
 
 SMALL = {"units": 8, "vocab": 40, "batch_size": 64, "learning_rate": 0.02, "max_epochs": 2}
@@ -163,6 +164,7 @@ def test_part_of_a_runs_corpus_gives_its_test_cases_even_when_the_corpus_is_gone
     everything = score(folder, tmp_path / "part.conllu", "--include-seen")
     assert everything["n"] - result["n"] == result["seen_in_training"] > 500
     assert everything["seen_in_training"] == result["seen_in_training"]
+    assert (everything["seen_and_left_out"], result["seen_and_left_out"] > 500) == (0, True)
 
 
 def kept_of(count):
@@ -180,6 +182,16 @@ def test_a_pair_whose_sentence_was_trained_on_is_left_out(classifier, corpus, sc
     words[verb] = f"[{words[verb]}/x]"
     result = score(classifier.folder, "--text", " ".join(words), "--text", "Keys [are/is] here")
     assert (result["n"], result["unscorable"], result["seen_in_training"]) == (1, 0, 1)
+    assert "This leaves out 1 item that the run may" in "".join(summary_lines(result))
+
+
+def test_a_seen_sentence_without_a_pair_is_kept_and_said_to_be(corpus, score):
+    run = api.train("agreement-lm", corpus, layers=1, **SMALL)
+    row = run.settings.split_cases(corpus).train[0]
+    words = corpus.sentence(corpus.cases["sentence"][row])[0]
+    lines = "".join(summary_lines(score(run.folder, "--text", " ".join(words))))
+    assert "This includes 1 item that the run may" in lines
+    assert "leaves out" not in lines
 
 
 def test_pairs_with_one_id_are_left_out_in_training_as_in_scoring(tmp_path):

@@ -131,6 +131,18 @@ def test_a_study_trains_scores_reports_and_is_reused(study, tmp_path):
     assert call("replication.study", study(), "--out", out)["runs_reused"] == 4
 
 
+def test_a_study_says_that_it_left_out_pairs_seen_in_training(study, store, tmp_path):
+    case = store.cases[ClassifierSettings().split_cases(store).train[0]]
+    words = store.sentence(case["sentence"])[0]
+    words[case["verb"]] = f"[{words[case['verb']]}/x]"
+    path = study("seeds = 2", "seeds = 1")
+    (tmp_path / "pairs.txt").write_text(f"The keys [are/is] here\n{' '.join(words)}")
+    done, notice = api.study(path, tmp_path / "runs"), "without 1 item that they may have trained"
+    assert notice in next(done.suites.lines())
+    assert notice in (done.report.parent / "suites-means.csv").read_text("utf-8")
+    assert notice not in done.results.source
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

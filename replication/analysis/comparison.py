@@ -30,6 +30,7 @@ class Measured:
     estimates: dict[str, Estimate]
     n: int
     part: Mapping[str, Any] = field(default_factory=dict)
+    left_out: int = 0  # items of all its parts that these runs may have trained on
 
     @cached_property
     def settings(self) -> dict[str, Any]:

@@ -54,7 +54,11 @@ class ComparisonView:
             sizes[run.settings.unit].append(run.settings.training_size(run))
         seeds = [len(one.runs) for one in self.comparison.measured]
         parts = [*corpora, *(f"{span(own)} training {unit}" for unit, own in sizes.items())]
-        return "Runs: " + "; ".join([*parts, f"{span(seeds)} seed{'s' * (max(seeds) > 1)}"])
+        parts.append(f"{span(seeds)} seed{'s' * (max(seeds) > 1)}")
+        if max(seen := [one.left_out for one in self.comparison.measured]):
+            items = f"{span(seen)} item{'s' * (max(seen) > 1)}"
+            parts.append(f"without {items} that they may have trained on")
+        return "Runs: " + "; ".join(parts)
 
     @property
     def shared_settings(self) -> dict[str, Any]:

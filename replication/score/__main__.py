@@ -100,7 +100,7 @@ def main() -> None:
     scores = score(model, inputs, options, flags.out)
     shows_each = len(scores.items) <= _SHOWN and not (is_typed and sys.stdin.isatty())
     lines = [*(item_lines(scores) if shows_each else ())]
-    lines += summary_lines(scores.summary, flags.include_seen)
+    lines += summary_lines(scores.summary)
     text = "\n".join([*lines, f"results for each item: {scores.folder}"])
     show(text, scores.summary | {"folder": str(scores.folder)}, flags.json)
 

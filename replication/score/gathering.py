@@ -54,6 +54,7 @@ class Inputs:
 class Chosen(NamedTuple):
     items: list[Item]
     seen: int
+    left_out: int  # of those
     store: Store | None = None
     rows: Any = None  # of its cases
 
@@ -103,8 +104,9 @@ def choose(model: Scorer, inputs: Inputs, options: ItemOptions, out: Path) -> Ch
         for item, seen in zip(inputs.items, was_seen, strict=True)
         if options.include_seen or not seen or not (item.bad or item.formulas)
     ]
+    left_out = len(inputs.items) - len(items)
     if not inputs.corpus:
-        return Chosen(items, int(was_seen.sum()))
+        return Chosen(items, int(was_seen.sum()), left_out)
     reader: Any = {"encoding": options.encoding, "skip_bad": options.skip_bad}
     store = prepare(inputs.corpus, out, feature=model.features, **reader)
     wanted = is_test(store.case_hashes()) if options.test_only else np.ones(len(store.cases), bool)
@@ -119,4 +121,5 @@ def choose(model: Scorer, inputs: Inputs, options: ItemOptions, out: Path) -> Ch
     pairs = isinstance(model, LanguageModel)
     items += corpus_items(store, rows, pairs, written, model.sees_later_words)
     in_corpus = seen[rows].sum() if options.include_seen else seen.sum()
-    return Chosen(items, int(was_seen.sum() + in_corpus), store, rows)
+    left_out += 0 if options.include_seen else int(in_corpus)
+    return Chosen(items, int(was_seen.sum() + in_corpus), left_out, store, rows)

@@ -29,8 +29,11 @@ FORMAT_VERSION = 1
 class Scores:
     """`items` has a row for each item, and a language model's `surprisals` one for each word."""
 
-    def __init__(self, model: Scorer, given: Sequence[Item], seen_in_training: int = 0) -> None:
+    def __init__(
+        self, model: Scorer, given: Sequence[Item], seen_in_training: int = 0, left_out: int = 0
+    ) -> None:
         self.model, self.given, self.seen_in_training = model, given, seen_in_training
+        self.left_out = left_out
         self.surprisals: pd.DataFrame | None = None
         self.folder: Path | None = None
         try:
@@ -106,6 +109,7 @@ class Scores:
             "unscorable": len(reasons),
             "unscorable_by_reason": reasons.value_counts().to_dict(),
             "seen_in_training": self.seen_in_training,
+            "seen_and_left_out": self.left_out,
             "by_group": self._by("group", table),
             "by_phenomenon": self._by(PHENOMENON, table),
             "by_attractors": self._by("attractors", table[table["attractors"] != UNKNOWN], True),

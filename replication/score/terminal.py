@@ -51,7 +51,7 @@ def _accuracy_lines(summary: dict[str, Any]) -> Iterator[str]:
         yield f"The mean over {counted(gym['suites'], 'SyntaxGym suite')} is {gym['accuracy']:.1%}."
 
 
-def summary_lines(summary: dict[str, Any], kept_seen: bool = False) -> Iterator[str]:
+def summary_lines(summary: dict[str, Any]) -> Iterator[str]:
     if summary["n"]:
         yield from _accuracy_lines(summary)
     if len(summary["by_condition"]) <= _MOST_CONDITIONS:
@@ -66,8 +66,10 @@ def summary_lines(summary: dict[str, Any], kept_seen: bool = False) -> Iterator[
     for reason, count in summary["unscorable_by_reason"].items():
         if reason != NO_PAIR or summary["n"]:
             yield f"The accuracy leaves out {counted(count, 'item')} where {reason}."
-    if seen := summary["seen_in_training"]:
-        fate = "They are counted above" if kept_seen else "They are left out (see --include-seen)"
-        yield f"The run may have trained on {counted(seen, 'item')}. {fate}."
+    if left_out := summary["seen_and_left_out"]:
+        items = counted(left_out, "item")
+        yield f"This leaves out {items} that the run may have trained on (see --include-seen)."
+    if kept := summary["seen_in_training"] - left_out:
+        yield f"This includes {counted(kept, 'item')} that the run may have trained on."
     yield "Words: " + "; ".join(f"{n:,} {how}" for how, n in summary["words"].items() if n) + "."
     yield from (f"warning: {warning}" for warning in summary["warnings"])

@@ -66,17 +66,18 @@ class Planned:
         corpus = self.store.description if self.store else {}
         return {run: run.cost(corpus) for run in self.runs if not is_finished(run, self.out)}
 
-    def _suite_scores(self, run: Run) -> pd.DataFrame:
+    def _suite_scores(self, run: Run) -> tuple[pd.DataFrame, int]:
+        """Its pairs, and how many more it may have trained on."""
         scores = score(
             saved_scorer(run, ModelOptions(self.device)), self.suites, self.options, self.out
         )
-        return scores.items[scores.items["unscorable"] != NO_PAIR]
+        return scores.items[scores.items["unscorable"] != NO_PAIR], scores.left_out
 
     def _on_suites(self, runs: Sequence[Run]) -> list[Measured]:
         """Over all of a suite's pairs, with unscorable ones wrong, so that runs pair up."""
         found = []
         for task, seeds in tqdm(by_settings(runs).items(), "scoring suites", leave=False, delay=1):
-            tables = list(map(self._suite_scores, seeds))
+            tables, seen = zip(*map(self._suite_scores, seeds), strict=True)
             every, units = np.ones(len(tables[0]), bool), np.arange(len(tables[0]))
             right = [t["correct"].to_numpy(bool, na_value=False) for t in tables]
             measures = {
@@ -87,7 +88,8 @@ class Planned:
                 own = {name: estimate(parts, rows, task) for name, parts in measures.items()}
                 own = {name: one for name, one in own.items() if one.value or name == "accuracy"}
                 items = hash(tuple(tables[0]["place"].iloc[rows]))
-                found.append(Measured(seeds, task, items, own, len(rows), {"suite": suite}))
+                part = {"suite": suite}
+                found.append(Measured(seeds, task, items, own, len(rows), part, max(seen)))
         return found
 
     def carry_out(self, train: Train) -> StudyResult:
