@@ -235,8 +235,8 @@ class DyckSettings(WordSettings):
         if self.trainer == "rnnlm":
             return 1 + tokens * min(self.epochs, 9) * (0.5 + size * (0.7 + self.bptt / 20)) * 1e-6
         if self.trainer == "words":
-            each = {"stack": 8, "transformer": 20}.get(self.model, 40)
-            each = each if is_encoder(self.model) else 5 * self.layers * size
+            of_encoder = {"stack": 8, "transformer": 20}.get(self.model, 40)
+            each = of_encoder if is_encoder(self.model) else 5 * self.layers * size
             return 5 + tokens * min(self.epochs, 15) * each * 1e-6
         each = {"lstm": 2.0, "gru": 1.6}.get(self.model, 0.6) * size + 1.5 / self.bptt
         return 1 + tokens * self.epochs * each * 1e-6
