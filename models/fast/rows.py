@@ -4,11 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import njit, types
 
 from models.fast.simd import LANES, exp, load, matrix_kernel, store
 
 _IDS = types.Array(types.int32, 1, "A", readonly=True)
+_ROWS = types.Array(types.float32, 2, "C")
 
 
 @matrix_kernel(2, _IDS)
@@ -43,17 +44,25 @@ def column_sums(values: np.ndarray) -> np.ndarray:
     return sums
 
 
-@matrix_kernel(2, _IDS, types.float32)
-def _softmax_loss(logits: Any, flat: Any, targets: Any, scale: float) -> float:
-    rows, width = logits.shape
+@njit(error_model="numpy", fastmath=True)
+def _highest(values: Any) -> Any:
+    """Vectorised by ignoring NaN, which still reaches the loss through `exp`."""
+    highest = values[0]
+    for j in range(len(values)):
+        highest = values[j] if values[j] > highest else highest
+    return highest
+
+
+@njit(
+    (_ROWS, _IDS, types.float32), cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"}
+)
+def softmax_loss(logits: Any, targets: Any, scale: float) -> float:
+    """The summed cross-entropy. `logits` become its gradient, times `scale`."""
+    (rows, width), flat, loss = logits.shape, logits.reshape(1, -1), 0.0
     for row in range(rows):
-        highest = logits[row, 0]
-        for j in range(1, width):
-            highest = max(highest, logits[row, j])
+        highest = _highest(logits[row])
         for j in range(width):
             logits[row, j] -= highest
-    loss = 0.0
-    for row in range(rows):
         loss -= logits[row, targets[row]]
     for j in range(0, flat.size, LANES):  # as one long row, since a row may be under a vector wide
         store(flat, 0, j, flat.size - j, exp(load(flat, 0, j, flat.size - j)))
@@ -67,8 +76,3 @@ def _softmax_loss(logits: Any, flat: Any, targets: Any, scale: float) -> float:
             logits[row, j] *= share
         logits[row, targets[row]] -= scale
     return loss
-
-
-def softmax_loss(logits: np.ndarray, targets: np.ndarray, scale: float) -> float:
-    """The summed cross-entropy. Contiguous `logits` become its gradient, times `scale`."""
-    return float(_softmax_loss(logits, logits.reshape(1, -1), targets, scale))
