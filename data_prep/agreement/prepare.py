@@ -171,7 +171,8 @@ def _build(sources: list[Source], folder: Path, about: dict[str, Any], jobs: int
             parts = [write_shard(_counted(sources[0](), bar), shards[0])]
         else:
             parts = apply(_write_source, sources, shards)
-            parts = stack.enter_context(progress(parts, total=len(shards), unit="file"))
+            # At once, since the first file may take a while to end.
+            parts = stack.enter_context(progress(parts, total=len(shards), unit="file", delay=0))
         counts = merge_counts(shards, parts)
         if not counts.totals["cases"]:
             reason = _missing(counts, about.get("features", ()))

@@ -39,7 +39,7 @@ def _forward(
             levels[new + row, 0] = max(levels[old + row, 1] - controls[new + row, 0], 0.0)
             levels[new + row, 1] = top = ceiling = levels[new + row, 0] + controls[new + row, 1]
             for start in steps[t::-1, 3]:
-                floor = np.maximum(levels[start + row, 0], top - 1)
+                floor = np.maximum(levels[start + row, 0], top - 1)  # Numba cannot type `max` here
                 if floor < ceiling:
                     for j in range(-WIDTH, 0):
                         h[new + row, j] += (ceiling - floor) * controls[start + row, j]

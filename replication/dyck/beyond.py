@@ -68,7 +68,8 @@ def _closing(bound: dict[str, int], results: Results) -> Display:
     plotting.legend_above(figure, panels, 3)
     note = (
         "At every closing bracket of the test words, the network chooses among the closing "
-        f"brackets. {_how(planned[0])} Bars are 95% intervals that take brackets as independent."
+        f"brackets. {_how(planned[0])} Points are means over seeds. Bars are 95% intervals that "
+        "take brackets as independent, and leave out how much seeds differ."
     )
     return Display(numbers, figure, finding=_past_the_bound(bound, results), note=note)
 
