@@ -35,7 +35,7 @@ def measure(workload: Workload, corpus: Path, pools: list[Any], rounds: int) -> 
     keras.submit(contenders.enter_keras, workload, data).result()
     pytorch.submit(contenders.enter_pytorch, workload, data).result()
     turns = {"ours": (ours, "train"), "keras": (keras, "train"), "pytorch": (pytorch, "train")}
-    turns["limit"] = ours, "product"
+    turns |= {"scoring": (ours, "score"), "limit": (ours, "product")}
     rates: dict[str, list[float]] = {name: [] for name in turns}
     for _ in range(rounds + 1):
         for name, (pool, turn) in turns.items():

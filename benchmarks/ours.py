@@ -3,17 +3,21 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from benchmarks.workloads import Data
 from models import trainer_selection
 from models.networks import agreement, dyck
 
 
-def training_round(s: Any, data: Data, threads: int) -> Callable[[], Any]:
+def rounds(s: Any, data: Data, threads: int) -> tuple[Callable[[], Any], Callable[[], Any]]:
+    """Training on the data once, and scoring it once."""
     if s.kind == "dyck":
         reader = trainer_selection.bptt_trainer(
             dyck.BUILDERS[s.model](data.ids, s.units, 64), 5, plain=False
         )
-        return lambda: list(reader.epoch(data.dataset, 0.1))
+        stream = np.concatenate([inputs for inputs, _ in data.batches]).reshape(1, -1)
+        return lambda: list(reader.epoch(data.dataset, 0.1)), lambda: reader.read(stream)
     shape = (s.units, s.layers, s.dropout, s.embedding)
     if s.kind == "agreement":
         model = agreement.recurrent_classifier(data.ids, s.model, *shape)
@@ -22,4 +26,10 @@ def training_round(s: Any, data: Data, threads: int) -> Callable[[], Any]:
     trainer = trainer_selection.agreement_trainer(
         model, 0.001, plain=False, seed=0, threads=threads
     )
-    return lambda: [trainer.step(*batch) for batch in data.dataset.as_numpy_iterator()]
+    return (
+        lambda: [trainer.step(*batch) for batch in data.dataset.as_numpy_iterator()],
+        lambda: [
+            trainer.logits(words, words != 0 if targets.ndim == 2 else None)
+            for words, targets in data.dataset.as_numpy_iterator()
+        ],
+    )
