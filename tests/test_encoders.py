@@ -2,12 +2,14 @@
 
 import re
 import sys
+import weakref
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from models.fast import adam, grouped
+from models.fast.packing import Packing
 from models.networks import stack
 from models.networks.agreement import language_model, recurrent_classifier
 from models.trainer_selection import agreement_trainer
@@ -67,6 +69,13 @@ def test_an_encoders_twin_gives_the_plain_gradients(name, kind, monkeypatch):
     pairs = list(zip(fast.sums, model.weights, strict=True))
     assert_all_close([own for own, weight in pairs if weight.trainable], gradients)
     assert not any(own.any() for own, weight in pairs if not weight.trainable)
+
+
+@pytest.mark.parametrize("name", networks.ENCODERS)
+def test_a_pass_that_only_scores_is_freed_at_once(name):
+    fast = trainer_of(language_model(9, 4, 1, 0, 5, cell=networks.builder(name)), name)
+    run = weakref.ref(fast.start_pass(fast.network, Packing(np.array([2])), np.array([1, 2])))
+    assert run() is None
 
 
 @pytest.mark.parametrize(("dropout", "released"), [(0.1, "transformer"), (0, "")])

@@ -1,7 +1,6 @@
 """A pass of a network that is no plain recurrence. Each step records how its gradient goes back."""
 
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,19 +8,25 @@ from models.fast.network import Network, Pass
 from models.fast.packing import Packing
 from models.fast.rows import column_sums
 
-Step = Callable[[np.ndarray], np.ndarray]
+# From the gradient of a step's output to that of its input, then those of its weights. It must not
+# refer to its pass, or a pass that only scores would hold its arrays until a garbage collection.
+Undo = Callable[[np.ndarray], Sequence[np.ndarray]]
 
 
-def undone(steps: list[Step], d: np.ndarray) -> np.ndarray:
-    return reduce(lambda d, undo: undo(d), reversed(steps), d)
+def undone(steps: list[Undo], d: np.ndarray) -> list[np.ndarray]:
+    gradients: list[np.ndarray] = []
+    for undo in reversed(steps):
+        d, *own = undo(d)
+        gradients[:0] = own
+    return [d, *gradients]
 
 
 class EncoderPass(Pass):
-    """Steps `take` their weights in Keras's order, and `note` the gradients on the way back."""
+    """Steps `take` their weights in Keras's order, and add their way back to `undo`."""
 
     def __init__(self, network: Network, packing: Packing, ids: np.ndarray, _: None = None) -> None:
         self.network, self.packing, self.weights = network, packing, network.weights[1:-2]
-        self.ids, self.gradients, self.undo = ids, list[np.ndarray](), list[Step]()
+        self.ids, self.undo = ids, list[Undo]()
         self.hidden = self.encode(network.embedding[ids])
         self.d_hidden = np.empty_like(self.hidden)
 
@@ -32,25 +37,21 @@ class EncoderPass(Pass):
         taken, self.weights = self.weights[:count], self.weights[count:]
         return taken
 
-    def note(self, d: np.ndarray, *gradients: np.ndarray) -> np.ndarray:
-        self.gradients[:0] = gradients
-        return d
-
     def dense(self, x: np.ndarray, layers: int = 1) -> np.ndarray:
         """Several layers that read the same `x` give their outputs side by side."""
         own = self.take(2 * layers)
         kernel = np.hstack([weight.reshape(x.shape[1], -1) for weight in own[::2]])
 
-        def undo(d: np.ndarray) -> np.ndarray:
+        def undo(d: np.ndarray) -> list[np.ndarray]:
             pairs = zip(np.hsplit(x.T @ d, layers), np.hsplit(column_sums(d), layers), strict=True)
-            return self.note(d @ kernel.T, *sum(pairs, ()))
+            return [d @ kernel.T, *sum(pairs, ())]
 
         self.undo.append(undo)
         return np.add(out := x @ kernel, np.concatenate(own[1::2], axis=None), out=out)
 
     def through_layers(self) -> list[np.ndarray]:
-        self.d_hidden, self.undo = undone(self.undo, self.d_hidden), []
-        return self.gradients
+        self.d_embedded, *gradients = undone(self.undo, self.d_hidden)
+        return gradients
 
     def embedding_gradient(self) -> np.ndarray:
-        return self.d_hidden
+        return self.d_embedded

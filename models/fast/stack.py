@@ -98,13 +98,13 @@ class StackPass(EncoderPass):
         course = np.zeros((rows, 2)), packing.steps
         _forward(z, h, c, controls, SMALL.operand(u), v, *course)
 
-        def undo(d_out: np.ndarray) -> np.ndarray:
+        def undo(d_out: np.ndarray) -> list[np.ndarray]:
             dh, dc, d = np.vstack([h[:first], d_out]), c[:first].copy(), np.zeros_like(controls)
             _backward(z, dh, c, dc, controls, d, SMALL.operand(u.T), SMALL.operand(v.T), *course)
             d_recurrent, d_read = np.vsplit(h[packing.pasts].T @ z[past], [-WIDTH])
             d_heads = (np.hsplit(one, [1, 2]) for one in (h[:, :-WIDTH].T @ d, column_sums(d)))
             own = np.vstack([x.T @ z, d_read]), d_recurrent, column_sums(z)
-            return self.note(z @ kernel[:-WIDTH].T, *own, *sum(zip(*d_heads, strict=True), ()))
+            return [z @ kernel[:-WIDTH].T, *own, *sum(zip(*d_heads, strict=True), ())]
 
         self.undo.append(undo)
         return self.encode(h[first:]) if self.weights else h[first:]

@@ -14,7 +14,7 @@ _EPSILON = 1e-3  # Keras's, for LayerNormalization
 class TransformerPass(EncoderPass):
     def encode(self, x: np.ndarray) -> np.ndarray:
         x, (rates, phases) = self.dense(x), self.take(2)
-        self.undo.append(lambda d: self.note(d, 0 * rates, 0 * phases))  # they are not trained
+        self.undo.append(lambda d: [d, 0 * rates, 0 * phases])  # they are not trained
         places = np.arange(1, len(self.packing.starts) + 1, dtype=np.float32)[:, None]
         x = self.norm(x) + np.sin(places * rates + phases)[self.packing.times]
         while len(self.weights) > 2:
@@ -25,11 +25,16 @@ class TransformerPass(EncoderPass):
     def add(self, x: np.ndarray, branch: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         start, out = len(self.undo), x + branch(x)
         own = self.undo[start:]
-        self.undo[start:] = [lambda d: d + undone(own, d)]
+
+        def undo(d: np.ndarray) -> list[np.ndarray]:
+            through_branch, *gradients = undone(own, d)
+            return [d + through_branch, *gradients]
+
+        self.undo[start:] = [undo]
         return out
 
     def relu(self, x: np.ndarray) -> np.ndarray:
-        self.undo.append(lambda d: d * (x > 0))
+        self.undo.append(lambda d: [d * (x > 0)])
         return np.maximum(x, 0, out=x)
 
     def norm(self, x: np.ndarray) -> np.ndarray:
@@ -37,10 +42,10 @@ class TransformerPass(EncoderPass):
         x = x - x @ mean
         x *= (scale := (np.square(x) @ mean + _EPSILON) ** -0.5)
 
-        def undo(d: np.ndarray) -> np.ndarray:
+        def undo(d: np.ndarray) -> list[np.ndarray]:
             along, d_x = d * x, d * gain
             d_x -= d_x @ mean + x * (along @ (gain.T * mean))
-            return self.note(d_x * scale, column_sums(along), column_sums(d))
+            return [d_x * scale, column_sums(along), column_sums(d)]
 
         self.undo.append(undo)
         return x * gain + bias
@@ -59,13 +64,13 @@ class TransformerPass(EncoderPass):
             out[tokens] = (shares @ v).swapaxes(1, 2)
             kept.append((tokens, q, k, v, shares))
 
-        def undo(d: np.ndarray) -> np.ndarray:
+        def undo(d: np.ndarray) -> list[np.ndarray]:
             for tokens, q, k, v, shares in kept:
                 worth = (d_out := d.reshape(out.shape)[tokens].swapaxes(1, 2)) @ v.mT
                 d_scores = scale * shares * (worth - np.vecdot(shares, worth)[..., None])
                 for part, own in enumerate((d_scores @ k, d_scores.mT @ q, shares.mT @ d_out)):
                     parts[tokens, part] = own.swapaxes(1, 2)
-            return joined
+            return [joined]
 
         self.undo.append(undo)
         return out.reshape(len(out), -1)

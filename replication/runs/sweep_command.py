@@ -15,7 +15,6 @@ from replication.runs.sweep import train_locally
 from replication.runs.task import Task
 
 _START_UP_SECONDS = 30
-_STARTING = "starting"
 _BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
 
 
@@ -66,7 +65,7 @@ def train_all(
     if flags.scheduler:
         finished = train_on_cluster(runs, flags.out, flags.scheduler, flags.device)
     failures = {}
-    total, label = sum(costs.values()) * (1 + 1e-9), f"0/{len(runs)} runs, {_STARTING}"
+    total, label = sum(costs.values()) * (1 + 1e-9), f"0/{len(runs)} runs, starting"
     with tqdm(total=total, desc=label, bar_format=_BAR, smoothing=0) as bar, _ticking(bar):
         for done, (settings, failure) in enumerate(finished, 1):
             if failure:
