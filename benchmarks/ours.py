@@ -10,14 +10,18 @@ from models import trainer_selection
 from models.networks import agreement, dyck
 
 
-def rounds(s: Any, data: Data, threads: int) -> tuple[Callable[[], Any], Callable[[], Any]]:
+def rounds(
+    s: Any, data: Data, threads: int, seeds: int = 1
+) -> tuple[Callable[[], Any], Callable[[], Any]]:
     """Training on the data once, and scoring it once."""
     if s.kind == "dyck":
-        reader = trainer_selection.bptt_trainer(
-            dyck.BUILDERS[s.model](data.ids, s.units, 64), 5, plain=False
-        )
+        models = (dyck.BUILDERS[s.model](data.ids, s.units, 64) for _ in range(seeds))
+        first, *others = (trainer_selection.bptt_trainer(one, 5, plain=False) for one in models)
         stream = np.concatenate([inputs for inputs, _ in data.batches]).reshape(1, -1)
-        return lambda: list(reader.epoch(data.dataset, 0.1)), lambda: reader.read(stream)
+        return (
+            lambda: list(first.epoch_beside(others, data.dataset, 0.1)),
+            lambda: first.read(stream),
+        )
     shape = (s.units, s.layers, s.dropout, s.embedding)
     if s.kind == "agreement":
         model = agreement.recurrent_classifier(data.ids, s.model, *shape)

@@ -181,14 +181,15 @@ def compare(
 
 
 def study(file: str | Path, out: str | Path = "runs", *, device: str = "auto") -> "StudyResult":
-    """As `replication.study`, one run at a time. `results` and `suites` are comparisons."""
-    from replication.runs.sweep import attempt
+    """As `replication.study`, with one job. `results` and `suites` are comparisons."""
+    from replication.runs.sweep import attempt_stack, in_stacks
     from replication.studies.study import Planned
     from replication.studies.study_file import read_study
 
     machine = Machine(at_least_one(None, "threads"), _check_device(device), verbose=True)
 
     def train_each(costs: Any) -> dict[str, str]:
-        return {run.name: why for run in costs if (why := attempt(run, Path(out), machine))}
+        stacks = (attempt_stack(seeds, Path(out), machine) for seeds in in_stacks(costs, 1))
+        return {run.name: why for finished in stacks for run, why in finished if why}
 
     return Planned(read_study(Path(file)), Path(out), device).carry_out(train_each)

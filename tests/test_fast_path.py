@@ -10,7 +10,7 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from data_prep.dyck.windows import pieces, windows
-from models.fast import adam, cells, products
+from models.fast import adam, cells, products, recurrence
 from models.fast.adam import FastAdamTrainer
 from models.fast.bptt import FastBpttTrainer
 from models.fast.matmul import add_row_product, matmul
@@ -25,6 +25,7 @@ from models.trainers.rnnlm import RnnlmTrainer
 def several_groups_a_batch(monkeypatch):
     monkeypatch.setattr(adam, "SMALL_GROUP", 40)
     monkeypatch.setattr(adam, "LARGE_GROUP", 40)
+    monkeypatch.setattr(recurrence, "_WAITING", 7)
 
 
 def assert_all_close(ours, theirs, atol=2e-6):
@@ -142,6 +143,42 @@ def test_bptt_epoch_and_reading(name, symbols, depth):
     for rows in (1, 20):
         inputs = stream.reshape(rows, -1)
         assert_all_close([fast.read(inputs)], [plain.read(inputs)], atol=1e-5)
+
+
+@pytest.mark.parametrize(("symbols", "depth", "clip"), [(5, 1, 5.0), (5, 2, 0.7), (600, 1, 2.0)])
+@pytest.mark.parametrize("name", list(dyck.BUILDERS))
+def test_a_stack_changes_no_bit_of_its_members(name, symbols, depth, clip):
+    """They differ in scale, so that some are clipped and some are not. The last has diverged."""
+    scales = (0.05, 0.6, 0.2, np.nan)
+    models = [shaken(dyck.BUILDERS[name](symbols, 19, 6, depth), scale) for scale in scales]
+    alone, stacked = ([FastBpttTrainer(model, clip, 4) for model in models] for _ in range(2))
+    data = windows(np.random.default_rng(0).integers(0, symbols, 1500, "int32"), 30, 5)
+    together = np.array(list(stacked[0].epoch_beside(stacked[1:], data, 0.1)))
+    assert np.isfinite(together[:, :3]).all()
+    for index, (one, member) in enumerate(zip(alone, stacked, strict=True)):
+        np.testing.assert_array_equal(together[:, index], list(one.epoch(data, 0.1)))
+        for ours, theirs in zip(member.get_weights(), one.get_weights(), strict=True):
+            np.testing.assert_array_equal(ours, theirs)
+
+
+def test_a_stack_equals_plain_trainers_side_by_side():
+    models = [shaken(dyck.BUILDERS["gru"](5, 19, 6), scale) for scale in (0.1, 0.4)]
+    data = windows(np.random.default_rng(0).integers(0, 5, 200, "int32"), 7, 4)
+    pairs = [[kind(model, 1.0) for model in models] for kind in (FastBpttTrainer, BpttTrainer)]
+    steps = [list(first.epoch_beside(others, data, 0.1)) for first, *others in pairs]
+    np.testing.assert_allclose(*steps, rtol=2e-5)
+    for fast, plain in zip(*pairs, strict=True):
+        assert_all_close(fast.get_weights(), plain.get_weights())
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_large_kernels_panels_give_numpys_product(threads):
+    random = np.random.default_rng(0)
+    a, b, out = (random.random(shape, "f") for shape in [(9, 170), (170, 300), (9, 290)])
+    expected = out + a @ b[:, 10:]
+    with threadpool_limits(threads):
+        products.LARGE.multiply(a, products.LARGE.operand(b)[:, 10:], out, True)
+    np.testing.assert_allclose(out, expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize(("clip", "skips"), [(0.3, False), (5.0, True)])

@@ -9,10 +9,10 @@ import keras
 import numpy as np
 from numba import njit
 from scipy.special import expit
-from threadpoolctl import ThreadpoolController
 
 from models.fast.network import Masks, Network, Pass
 from models.fast.packing import Packing, length_groups
+from models.fast.products import LIBRARY
 from models.fast.rows import scatter_add, softmax_loss
 from models.trainers.adam import from_keras_state
 from models.trainers.protocols import Step
@@ -63,7 +63,7 @@ class FastAdamTrainer:
         self.group_tokens = min(LARGE_GROUP if large else SMALL_GROUP, MAX_LOGITS // outputs)
         if not self.network.layers:  # an encoder makes new arrays, and large ones fault pages in
             self.group_tokens = min(self.group_tokens, SMALL_GROUP // 2)
-        self.library, self.library_threads = ThreadpoolController(), threads if large else 1
+        self.library_threads = threads if large else 1
         self.map: Any = map if large or threads == 1 else ThreadPoolExecutor(threads).map
 
     def _over_groups(
@@ -77,7 +77,7 @@ class FastAdamTrainer:
             with np.errstate(all="ignore"):  # divergence shows in the loss
                 return work(rows, packing, words[rows[packing.rows], packing.times])
 
-        with self.library.limit(limits=self.library_threads, user_api="blas"):
+        with LIBRARY.limit(limits=self.library_threads):
             yield from self.map(run, length_groups(lengths, self.group_tokens))
 
     def draw_masks(self, rows: int) -> Masks | None:
@@ -91,8 +91,8 @@ class FastAdamTrainer:
 
         return [
             (
-                draw(layer.recurrence.gates, len(layer.kernel), layer.dropout),
-                draw(layer.recurrence.gates, len(layer.recurrent), layer.dropout),
+                draw(layer.gates, len(layer.kernel), layer.dropout),
+                draw(layer.gates, layer.units, layer.dropout),
             )
             for layer in self.network.layers
         ]
@@ -103,12 +103,12 @@ class FastAdamTrainer:
         masks = self.draw_masks(len(words))
 
         def work(rows: np.ndarray, packing: Packing, ids: np.ndarray) -> tuple[Any, ...]:
-            own_masks = masks and [(inputs[:, rows], state[:, rows]) for inputs, state in masks]
-            run = self.start_pass(self.network, packing, ids, own_masks)
+            own = masks and [tuple(np.hstack([*one[:, rows]]) for one in both) for both in masks]
+            run = self.start_pass(self.network, packing, ids, own)
             if targets.ndim == 2:
                 logits = self.network.logits(run.hidden)
                 loss = softmax_loss(logits, targets[rows[packing.rows], packing.times], 1 / count)
-                return loss, run.ids, run.backward(logits), run.embedding_gradient()
+                return loss, run.ids, run.backward(logits)
             logits = self.network.logits(run.hidden[packing.last_tokens])
             if logits.shape[1] > 1:
                 loss = softmax_loss(logits, targets[rows], 1 / count)
@@ -116,11 +116,10 @@ class FastAdamTrainer:
                 plural = targets[rows, None].astype(np.float32)
                 loss = float((np.logaddexp(0, logits) - plural * logits).sum())
                 logits = (expit(logits) - plural) / count
-            gradients = run.backward(logits, packing.last_tokens)
-            return loss, run.ids, gradients, run.embedding_gradient()
+            return loss, run.ids, run.backward(logits, packing.last_tokens)
 
         total = 0.0
-        for loss, ids, gradients, d_embedded in self._over_groups(words, work):
+        for loss, ids, (d_embedded, *gradients) in self._over_groups(words, work):
             total += loss
             scatter_add(d_embedded, self.sums[0], ids)
             for running, gradient in zip(self.sums[1:], gradients, strict=True):

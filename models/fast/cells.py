@@ -46,7 +46,8 @@ def lstm_forward(z: Any, c_before: Any, c: Any, h: Any) -> None:
             store(z, row, 2 * units + j, left, g)
             store(z, row, 3 * units + j, left, o)
             store(c, row, j, left, f * load(c_before, row, j, left) + i * g)
-        for j in range(0, units, LANES):  # apart, so that no iteration waits on two tanh in turn
+    for row in range(rows):  # apart, so that nothing waits on two tanh in turn, or a masked store
+        for j in range(0, units, LANES):
             left = units - j
             store(h, row, j, left, load(z, row, 3 * units + j, left) * tanh(load(c, row, j, left)))
 
@@ -78,6 +79,7 @@ def gru_forward(z: Any, recurrent: Any, bias: Any, h_before: Any, h: Any) -> Non
             left = 2 * units - j
             from_state = load(recurrent, row, j, left) + load(bias, 0, j, left)
             store(z, row, j, left, sigmoid(load(z, row, j, left) + from_state))
+    for row in range(rows):
         for j in range(0, units, LANES):
             left = units - j
             u, r = load(z, row, j, left), load(z, row, units + j, left)

@@ -50,8 +50,4 @@ class EncoderPass(Pass):
         return np.add(out := x @ kernel, np.concatenate(own[1::2], axis=None), out=out)
 
     def through_layers(self) -> list[np.ndarray]:
-        self.d_embedded, *gradients = undone(self.undo, self.d_hidden)
-        return gradients
-
-    def embedding_gradient(self) -> np.ndarray:
-        return self.d_embedded
+        return undone(self.undo, self.d_hidden)

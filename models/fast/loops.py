@@ -1,104 +1,113 @@
 """The loop over time, forwards and backwards, for each kind of cell.
 
-Both run as they stand, with any product, or compiled with our own. `other` has a row for each row
-of `h`. It holds an LSTM's cell state, a GRU's recurrent product, or an early GRU's reset state.
+Both run as they stand, with any product, or compiled with our own. A step looks up its inputs and
+adds to the gradients as it goes, while its rows are in the nearest caches.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba import types
-from numba.extending import overload
 
 from models.fast import cells
-from models.fast.matmul import add_row_product, matmul
-from models.fast.simd import matrix_kernel
+from models.fast.products import product, project, project_back, weight_gradient
+from models.fast.rows import IDS, gather, scatter_add, through_masks
+from models.fast.simd import MATRIX, matrix_kernel
 
 TANH, SIGMOID, LSTM, GRU, EARLY_GRU = range(5)
 STEPS = types.Array(types.intp, 2, "C")
 
 
-def _apply(multiply: Any, a: Any, b: Any, out: Any, add: bool) -> None:
-    multiply(a, b, out, add)
+class Course(NamedTuple):
+    """What both loops work on."""
+
+    z: Any  # the gates, and afterwards their gradients
+    h: Any
+    other: Any  # an LSTM's cell state, a GRU's recurrent product, or an early GRU's reset state
+    pasts: Any  # room for the states before some tokens, as the gates see them
+    masks: Any  # of the state; it has no rows if there is no dropout
+    ids: Any  # each token's row of the table, which holds what it adds to its gates
+    rows: Any  # each token's sequence
+    steps: Any
+    kind: int
+    from_zero: bool
+    has_inputs: bool  # whether `z` already holds the product with the layer below
 
 
-@overload(_apply)
-def _apply_our_own(multiply, a, b, out, add):  # type: ignore[no-untyped-def]
-    def apply(multiply, a, b, out, add):  # type: ignore[no-untyped-def]
-        if add and len(a) == 1:
-            add_row_product(a, b, out, 0, 0)
-        else:
-            matmul(a, b, out, add)
-
-    return apply
-
-
-def forward(
-    z: Any,
-    h: Any,
-    other: Any,
-    kernel: Any,
-    bias: Any,
-    kind: int,
-    steps: Any,
-    from_zero: bool,
-    multiply: Any,
-) -> None:
-    both = 2 * h.shape[1]
+def forward(course: Course, table: Any, kernels: Any, biases: Any, multiply: Any) -> None:
+    z, h, other, pasts, masks, ids, rows, steps, kind, from_zero, has_inputs = course
+    starts, units = len(h) - len(z), h.shape[1]
+    both, members, parts = 2 * units, kernels.shape[0] // units, pasts.shape[1] // units
     for size, token, old, new in steps:
         gates, before, after = z[token : token + size], h[old : old + size], h[new : new + size]
-        own, has_past = other[new : new + size], old > 0 or not from_zero
+        own, past, member = other[new : new + size], before, rows[token] * members // starts
+        kernel = kernels[member * units : (member + 1) * units]
+        gather(table, gates, ids[token : token + size], has_inputs)
+        if len(masks):
+            past = pasts[:size]
+            through_masks(before, past, masks, rows[token:], False)
         if kind == EARLY_GRU:
-            _apply(multiply, before, kernel[:, :both], gates[:, :both], True)
+            product(multiply, before, kernel[:, :both], gates[:, :both], True)
             cells.early_gru_gates(gates, before, own)
-            _apply(multiply, own, kernel[:, both:], gates[:, both:], True)
+            product(multiply, own, kernel[:, both:], gates[:, both:], True)
             cells.early_gru_blend(gates, before, after)
+            continue
+        if old >= starts or not from_zero:
+            project(multiply, parts, past, kernel, own if kind == GRU else gates, kind != GRU)
         elif kind == GRU:
-            if has_past:
-                _apply(multiply, before, kernel, own, False)
-            else:
-                own[:] = 0
-            cells.gru_forward(gates, own, bias, before, after)
+            own[:] = 0
+        if kind == GRU:
+            cells.gru_forward(gates, own, biases[member:], before, after)
+        elif kind == LSTM:
+            cells.lstm_forward(gates, other[old : old + size], own, after)
         else:
-            if has_past:
-                _apply(multiply, before, kernel, gates, True)
-            if kind == LSTM:
-                cells.lstm_forward(gates, other[old : old + size], own, after)
-            else:
-                cells.simple_forward(gates, after, kind == SIGMOID)
+            cells.simple_forward(gates, after, kind == SIGMOID)
 
 
 def backward(
-    z: Any,
-    h: Any,
-    other: Any,
-    dh: Any,
-    dc: Any,
-    kernel_t: Any,
-    kind: int,
-    steps: Any,
-    multiply: Any,
+    course: Course, dh: Any, dc: Any, kernels_t: Any, d_table: Any, d_kernels: Any, multiply: Any
 ) -> None:
-    both = 2 * h.shape[1]
+    z, h, other, pasts, masks, ids, rows, steps, kind, from_zero, _ = course
+    starts, (width, units) = len(dc), (z.shape[1], h.shape[1])
+    both, members, parts = 2 * units, len(d_kernels) // units, pasts.shape[1] // units
+    d_products, waiting = other[starts:] if kind == GRU else z, 0
     for size, token, old, new in steps[::-1]:
         gates, before, own = z[token : token + size], h[old : old + size], other[new : new + size]
         d_before, d_after = dh[old : old + size], dh[new : new + size]
+        member, is_first = rows[token] * members // starts, old < starts
+        kernel_t = kernels_t[member * width : (member + 1) * width]
         if kind == EARLY_GRU:
             cells.early_gru_blend_backward(gates, before, d_after, d_before)
             d_reset = d_after  # spent, so free to reuse
-            _apply(multiply, gates[:, both:], kernel_t[both:], d_reset, False)
+            product(multiply, gates[:, both:], kernel_t[both:], d_reset, False)
             cells.early_gru_reset_backward(gates, before, d_reset, d_before)
-            if old > 0:
-                _apply(multiply, gates[:, :both], kernel_t[:both], d_before, True)
-            continue
-        if kind == GRU:
+        elif kind == GRU:
             cells.gru_backward(gates, own, before, d_after, d_before)
         elif kind == LSTM:
-            cells.lstm_backward(gates, other[old : old + size], own, d_after, dc)
+            cells.lstm_backward(gates, other[old : old + size], own, d_after, dc[rows[token] :])
         else:
             cells.simple_backward(gates, h[new : new + size], d_after, kind == SIGMOID)
-        if old > 0:  # no gradient leaves the window
-            _apply(multiply, own if kind == GRU else gates, kernel_t, d_before, True)
+        scatter_add(gates, d_table, ids[token : token + size])
+        reach = both if kind == EARLY_GRU else width
+        first = token + size * (is_first and from_zero)  # a zero state adds to no gradient
+        waiting += token + size - first
+        past, d_own = pasts[len(pasts) - waiting :], d_products[first : first + waiting]
+        if not is_first:  # no gradient leaves the window
+            back, add = past[:size] if len(masks) else d_before, len(masks) == 0
+            project_back(multiply, parts, d_own[:size, :reach], kernel_t[:reach], back, add)
+            if len(masks):
+                through_masks(d_before, back, masks, rows[token:], True)
+        if first == token:
+            through_masks(before, past, masks, rows[token:], False)
+        if is_first or waiting + starts // members > len(pasts):
+            d_kernel = d_kernels[member * units : (member + 1) * units]
+            weight_gradient(multiply, parts, past, d_own[:, :reach], d_kernel[:, :reach], True)
+            if kind == EARLY_GRU:
+                reset = other[starts + first : starts + first + waiting]
+                product(multiply, reset.T, d_own[:, both:], d_kernel[:, both:], True)
+            waiting = 0
 
 
-compiled_forward = matrix_kernel(5, types.intp, STEPS, types.boolean, types.none)(forward)
-compiled_backward = matrix_kernel(6, types.intp, STEPS, types.none)(backward)
+_FIELDS = (*(MATRIX,) * 5, IDS, IDS, STEPS, types.intp, types.boolean, types.boolean)
+_COURSE = types.Tuple(_FIELDS)
+compiled_forward = matrix_kernel(0, _COURSE, *(MATRIX,) * 3, types.none)(forward)
+compiled_backward = matrix_kernel(0, _COURSE, *(MATRIX,) * 5, types.none)(backward)

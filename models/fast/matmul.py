@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 
-from models.fast.simd import LANES, REGISTERS, loader, matrix_kernel, store
+from models.fast.simd import LANES, REGISTERS, loader, matrix_kernel, prefetch, store
 
 WIDE = LANES * REGISTERS // 8  # six rows of this fill three quarters of the registers
 DEPTH = 160  # this many rows of a panel stay in the nearest caches
@@ -24,12 +24,14 @@ def _panel_product(width: int) -> Any:
         left = b.shape[1] - column
         kept = left if add else 0  # loading no lanes gives zeros
         tiled = a.shape[0] - a.shape[0] % 6
+        ahead = min(DEPTH, len(b) - stop)  # each tile fetches a cache line of every next row
         for i in range(0, tiled, 6):
             c0, c1 = load(out, i, column, kept), load(out, i + 1, column, kept)
             c2, c3 = load(out, i + 2, column, kept), load(out, i + 3, column, kept)
             c4, c5 = load(out, i + 4, column, kept), load(out, i + 5, column, kept)
             r0, r1, r2, r3, r4, r5 = a[i], a[i + 1], a[i + 2], a[i + 3], a[i + 4], a[i + 5]
             for k in range(np.uintp(start), np.uintp(stop)):
+                prefetch(b, k + ahead, column + i // 6 * 16 % width, 0)
                 row = load(b, k, column, left)
                 c0, c1, c2 = c0 + row * r0[k], c1 + row * r1[k], c2 + row * r2[k]
                 c3, c4, c5 = c3 + row * r3[k], c4 + row * r4[k], c5 + row * r5[k]
@@ -56,24 +58,6 @@ def _panel_product(width: int) -> Any:
 
 
 _wide_panel, _half_panel, _narrow_panel = map(_panel_product, (WIDE, WIDE // 2, LANES))
-
-
-@matrix_kernel(3, types.boolean)
-def matmul(a: Any, b: Any, out: Any, add: bool) -> None:
-    """out = a @ b, or out += a @ b. Only `a` may be a transposed view."""
-    for start in range(0, max(a.shape[1], 1), DEPTH):
-        stop = min(start + DEPTH, a.shape[1])
-        adding = add or start > 0
-        for column in range(0, b.shape[1], WIDE):
-            left = b.shape[1] - column
-            if left > WIDE // 2:
-                _wide_panel(a, b, out, column, start, stop, adding)
-            elif left > LANES:
-                _half_panel(a, b, out, column, start, stop, adding)
-            else:
-                _narrow_panel(a, b, out, column, start, stop, adding)
-
-
 _load_long = loader(LONG)
 
 
@@ -87,3 +71,21 @@ def add_row_product(a: Any, b: Any, out: Any, row: int, out_row: int) -> None:
         for k in range(np.uintp(len(values))):
             total = total + _load_long(b, k, column, left) * values[k]
         store(out, out_row, column, left, total)
+
+
+@matrix_kernel(3, types.boolean)
+def matmul(a: Any, b: Any, out: Any, add: bool) -> None:
+    """out = a @ b, or out += a @ b. Only `a` may be a transposed view."""
+    if add and len(a) == 1:
+        return add_row_product(a, b, out, 0, 0)
+    for start in range(0, max(a.shape[1], 1), DEPTH):
+        stop = min(start + DEPTH, a.shape[1])
+        adding = add or start > 0
+        for column in range(0, b.shape[1], WIDE):
+            left = b.shape[1] - column
+            if left > WIDE // 2:
+                _wide_panel(a, b, out, column, start, stop, adding)
+            elif left > LANES:
+                _half_panel(a, b, out, column, start, stop, adding)
+            else:
+                _narrow_panel(a, b, out, column, start, stop, adding)

@@ -2,7 +2,6 @@
 
 import threading
 from collections import defaultdict
-from dataclasses import dataclass
 
 import keras
 import numpy as np
@@ -10,23 +9,14 @@ import numpy as np
 from models.fast import products
 from models.fast.packing import Packing
 from models.fast.products import aligned, aligned_copy, project, project_back, weight_gradient
-from models.fast.recurrence import Operands, Recurrence, Workspace, recurrence_of
-from models.fast.rows import column_sums, fill, gather, scatter_add
+from models.fast.recurrence import Layer, Recurrence, Workspace, kind_of
+from models.fast.rows import column_sums, fill, owners, through_masks
 
-Masks = list[tuple[np.ndarray, np.ndarray]]  # each layer's input and recurrent dropout masks
+Masks = list[tuple[np.ndarray, ...]]  # each layer's input and recurrent dropout masks
 State = list[list[np.ndarray]]
-_TABLE_ROWS = 512  # up to here every id is projected once an update; past it, those in a pass
+_NO_MASKS = (np.empty((0, 0), np.float32),) * 2
+_TABLE_ROWS = 512  # up to here every id is projected; past it, those in a pass
 _NARROW_OUTPUTS = 128  # a library spends longer repacking such an output layer than using it
-_ALL = slice(None)
-
-
-@dataclass
-class Layer:
-    recurrence: type[Recurrence]
-    dropout: float
-    kernel: np.ndarray
-    recurrent: np.ndarray
-    bias: np.ndarray | None = None
 
 
 class _Workspaces(threading.local):
@@ -35,26 +25,32 @@ class _Workspaces(threading.local):
 
 
 class Network:
-    """The model's weights as matrices. Whoever changes them calls `refresh`."""
+    """The model's weights as matrices. Whoever changes them calls `refresh`.
 
-    def __init__(self, model: keras.Model, bfloat16: bool = False) -> None:
-        self.shapes = [tuple(weight.shape) for weight in model.weights]
-        self.weights = [aligned_copy(w.reshape(-1, w.shape[-1])) for w in model.get_weights()]
+    A stack has several `members` of one shape. Each matrix then holds each member's rows in turn.
+    """
+
+    def __init__(self, model: keras.Model, bfloat16: bool = False, members: int = 1) -> None:
+        self.members, self.shapes = members, [tuple(weight.shape) for weight in model.weights]
+        matrices = (w.reshape(-1, w.shape[-1]) for w in model.get_weights())
+        self.weights = [aligned_copy(np.tile(w, (members, 1))) for w in matrices]
         remaining = iter(self.weights)
         self.embedding, self.learns_embedding = next(remaining), model.weights[0].trainable
         self.layers = [
-            Layer(recurrence_of(layer), layer.dropout, *(next(remaining) for _ in layer.weights))
+            Layer(kind_of(layer), layer.dropout, *(next(remaining) for _ in layer.weights))
             for layer in model.layers
             if isinstance(layer, keras.layers.RNN)
         ]
         head = remaining if self.layers else iter(self.weights[-2:])  # an encoder's lie between
         self.output, self.output_bias = next(head), next(head, None)
-        self.is_large = len(self.output) > products.LARGE_UNITS
+        self.is_large = len(self.output) // members > products.LARGE_UNITS
         self.products = products.LARGE if self.is_large else products.SMALL
         if bfloat16:
             self.products = products.BFLOAT16
         is_narrow = self.output.shape[1] <= _NARROW_OUTPUTS
-        self.output_product = products.SMALL.multiply if is_narrow else products.library
+        self.output_products = products.SMALL if is_narrow else products.PLAIN
+        self.multiply = products.stacked(self.products.multiply, members)
+        self.multiply_output = products.stacked(self.output_products.multiply, members)
         self.workspaces = _Workspaces()
         self.refresh()
 
@@ -67,42 +63,27 @@ class Network:
         self.refresh()
 
     def refresh(self) -> None:
-        operand = self.products.operand
-        self.operands = [
-            Operands(
-                operand(layer.recurrent),
-                operand(layer.recurrent.T),
-                layer.recurrent[:0] if layer.bias is None else layer.bias[1:],
-            )
-            for layer in self.layers
-        ]
-        self.transposed = [operand(layer.kernel.T) for layer in self.layers]
-        self.output_transposed = self.output.T
-        if self.output_product is not products.library:
-            self.output_transposed = products.SMALL.operand(self.output.T)
-        has_table = self.layers and len(self.embedding) <= _TABLE_ROWS
-        self.table = self.projected_ids() if has_table else None
+        def turned(w: np.ndarray) -> np.ndarray:
+            return w.reshape(self.members, -1, w.shape[1]).mT.reshape(-1, len(w) // self.members)
 
-    def projected_ids(
-        self, ids: np.ndarray | slice = _ALL, space: Workspace | None = None
-    ) -> np.ndarray:
-        """What each of these ids adds to the first layer's gates."""
-        first, vectors = self.layers[0], self.embedding[ids]
-        table = (space or Workspace()).get("table", len(vectors), first.kernel.shape[1])
-        fill(table, first.bias)
-        self.products.multiply(vectors, first.kernel, table, True)
-        return table
+        for layer in self.layers:
+            three = layer.recurrent, turned(layer.recurrent), turned(layer.kernel)
+            layer.operands = list(map(self.products.operand, three))
+        self.output_transposed = self.output_products.operand(turned(self.output))
 
     def logits(self, hidden: np.ndarray) -> np.ndarray:
         logits = aligned(len(hidden), self.output.shape[1])
-        self.output_product(hidden, self.output, logits, False)
+        self.multiply_output(hidden, self.output, logits, False)
         if self.output_bias is not None:
-            logits += self.output_bias
+            fill(logits, self.output_bias, add=True)
         return logits
 
 
 class Pass:
-    """One pass over some sequences. Its arrays last until the same thread's next pass."""
+    """One pass over some sequences. Its arrays last until the same thread's next pass.
+
+    Without dropout the first layer projects each id once, into a table, and not each token.
+    """
 
     def __init__(
         self,
@@ -112,86 +93,72 @@ class Pass:
         masks: Masks | None = None,
         state: State | None = None,
     ) -> None:
-        self.network, self.uses_table, table = network, masks is None, network.table
-        self.ids: np.ndarray = np.arange(len(network.embedding), dtype=np.int32)
-        self.places = ids  # of each token among `self.ids`
-        if table is None:
+        self.network, self.packing, self.uses_table = network, packing, masks is None
+        self.ids, places = ids, ids  # of the embedding's gradient, and of each token among them
+        if self.uses_table and (network.members > 1 or len(network.embedding) <= _TABLE_ROWS):
+            self.ids = np.arange(len(network.embedding), dtype=np.int32)
+        elif self.uses_table:
             self.ids, places = np.unique(ids, return_inverse=True)
-            self.places = places.astype(np.int32)
-        self.levels: list[tuple[np.ndarray | None, np.ndarray | None, Recurrence]] = []
-        x = None if self.uses_table else network.embedding[ids]
+        self.levels: list[tuple[np.ndarray, np.ndarray, Recurrence]] = []
+        x = network.embedding.take(self.ids, axis=0)
         for level, layer in enumerate(network.layers):
-            input_masks, state_masks = masks[level] if masks else (None, None)
-            if input_masks is not None:
-                input_masks = input_masks[:, packing.rows]
-            space = network.workspaces.of_level[level]
-            run = layer.recurrence(
-                network.operands[level], network.products, packing, space, state_masks
-            )
-            if x is None:
-                table = network.projected_ids(self.ids, space) if table is None else table
-                gather(table, run.z, self.places)
-            else:
-                project(network.products.multiply, x, input_masks, layer.kernel, run.z, False)
-                if layer.bias is not None:
-                    run.z += layer.bias[0]
+            input_masks, state_masks = masks[level] if masks else _NO_MASKS
+            space, by_token = network.workspaces.of_level[level], level > 0 or not self.uses_table
+            own = owners(len(x), network.members) if by_token else places.astype(np.int32)
+            run = Recurrence(layer, network.products, packing, space, state_masks, own, by_token)
+            table = layer.input_bias
+            if not by_token:
+                fill(table := space.get("table", len(x), table.shape[1]), layer.input_bias)
+            if masks:
+                x, whole = space.get("x", len(x), input_masks.shape[1]), x
+                through_masks(whole, x, input_masks, packing.rows, False)
+            gates = run.z if by_token else table
+            project(network.multiply, self._parts(layer), x, layer.kernel, gates, not by_token)
             self.levels.append((x, input_masks, run))
-            x = self.hidden = run.forward(state[level] if state else None)
+            x = self.hidden = run.forward(table, state[level] if state else None)
         self.d_hidden = run.d_outputs
+
+    def _parts(self, layer: Layer) -> int:
+        return 1 if self.uses_table else layer.gates
 
     def final_state(self) -> State:
         return [run.final_state() for _, _, run in self.levels]
 
     def backward(self, d_logits: np.ndarray, tokens: np.ndarray | None = None) -> list[np.ndarray]:
-        """From the gradient of these tokens' logits, or of all, to all but the embedding's."""
+        """From the gradient of these tokens' logits, or of all, to that of each weight.
+
+        The embedding's has a row for each of `self.ids`.
+        """
         network, hidden, d_hidden = self.network, self.hidden, self.d_hidden
         if tokens is None:
-            network.output_product(d_logits, network.output_transposed, d_hidden, False)
+            network.multiply_output(d_logits, network.output_transposed, d_hidden, False)
         else:
             fill(d_hidden)
             d_hidden[tokens], hidden = np.dot(d_logits, network.output_transposed), hidden[tokens]
-        gradients = [weight_gradient(network.output_product, hidden, None, d_logits)]
-        if network.output_bias is not None:
-            gradients.append(column_sums(d_logits))
-        return self.through_layers() + gradients
+        d_output = np.empty_like(network.output)
+        network.multiply_output(hidden.T, d_logits, d_output, False)
+        d_bias = [] if network.output_bias is None else [column_sums(d_logits, network.members)]
+        return [*self.through_layers(), d_output, *d_bias]
 
     def through_layers(self) -> list[np.ndarray]:
-        network, multiply = self.network, self.network.products.multiply
         gradients: list[np.ndarray] = []
-        for level in reversed(range(len(self.levels))):
-            layer, (x, masks, run) = network.layers[level], self.levels[level]
-            d_recurrent = run.backward()
-            if x is None:
-                d_gates = self.d_table = self._by_id(run.z, run.space)
-                d_kernel = weight_gradient(multiply, network.embedding[self.ids], None, d_gates)
-            else:
-                d_kernel, d_gates = weight_gradient(multiply, x, masks, run.z), run.z
-            d_bias = [] if layer.bias is None else [run.bias_gradient(d_gates)]
-            gradients[:0] = [d_kernel, d_recurrent, *d_bias]
-            if level:
-                d_below = self.levels[level - 1][2].d_outputs
-                project_back(multiply, run.z, masks, network.transposed[level], d_below, False)
-        return gradients
+        for level, (x, _, run) in reversed(list(enumerate(self.levels))):
+            (d_table, *own), d_kernel = run.backward(), np.empty_like(run.layer.kernel)
+            d_gates, parts = run.z if run.course.has_inputs else d_table, self._parts(run.layer)
+            weight_gradient(self.network.multiply, parts, x, d_gates, d_kernel, False)
+            gradients[:0] = [d_kernel, *own]
+            d_below = self.to_below(level, d_gates)
+        return [d_below, *gradients]
 
-    def token_gradients(self) -> np.ndarray:
-        """After `backward`: the embedding's gradient, as a row for each token."""
-        _, masks, run = self.levels[0]
-        return self._to_embedding(run.z, masks)
-
-    def embedding_gradient(self) -> np.ndarray:
-        """After `backward`: those rows, added up for each of `self.ids`."""
-        if not self.uses_table:
-            return self._by_id(self.token_gradients(), Workspace())  # it outlives this pass
-        return self._to_embedding(self.d_table, None)
-
-    def _to_embedding(self, d_gates: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
-        network = self.network
-        rows = aligned(len(d_gates), network.embedding.shape[1])
-        project_back(network.products.multiply, d_gates, masks, network.transposed[0], rows, False)
-        return rows
-
-    def _by_id(self, rows: np.ndarray, space: Workspace) -> np.ndarray:
-        sums = space.get("sums", len(self.ids), rows.shape[1])
-        fill(sums)
-        scatter_add(rows, sums, self.places)
-        return sums
+    def to_below(self, level: int, d_gates: np.ndarray) -> np.ndarray:
+        """The gradient of a layer's input. With dropout this overwrites its masked input."""
+        (x, masks, run), network = self.levels[level], self.network
+        below = self.levels[level - 1][2].d_outputs
+        if not level:
+            below = aligned(len(d_gates), network.embedding.shape[1])
+        kernel_t, out = run.layer.operands[2], x if len(masks) else below
+        project_back(network.multiply, self._parts(run.layer), d_gates, kernel_t, out, False)
+        if len(masks):
+            fill(below)
+            through_masks(below, x, masks, self.packing.rows, True)
+        return below

@@ -7,25 +7,23 @@ class Packing:
     """For lengths in falling order. Lengths 3 and 1 pack as a0 b0 a1 a2.
 
     A state array has a row for each sequence's starting state, then a row for each token.
+    The `members` of a stack each have sequences of these lengths, and lie one after another.
     """
 
-    def __init__(self, lengths: np.ndarray, from_zero: bool = True) -> None:
-        self.sequences, self.tokens, self.from_zero = len(lengths), int(lengths.sum()), from_zero
-        self.lengths = lengths
+    def __init__(self, lengths: np.ndarray, from_zero: bool = True, members: int = 1) -> None:
+        self.lengths, self.from_zero = lengths, from_zero
+        self.sequences, self.tokens = members * len(lengths), members * int(lengths.sum())
         real = np.arange(lengths[0])[:, None] < lengths
-        self.times, self.rows = np.nonzero(real)
-        sizes = real.sum(axis=1)
+        self.times, rows = np.nonzero(real)
+        firsts = np.arange(0, self.sequences, len(lengths))[:, None]
+        self.rows = (firsts + rows).astype(np.int32).ravel()
+        sizes = np.tile(real.sum(axis=1), members)
         self.starts = np.cumsum(sizes) - sizes
-        self.last_tokens = self.starts[lengths - 1] + np.arange(self.sequences)
-        after = self.starts + self.sequences
-        before = np.concatenate([[0], after[:-1]])
+        after = self.starts.reshape(members, -1) + self.sequences
+        self.last_tokens = (after[:, lengths - 1] - self.sequences + rows[: len(lengths)]).ravel()
+        before = np.hstack([firsts, after[:, :-1]])
         # For each step: its size, its first token, and its first row of the state before and after.
-        self.steps = np.stack([sizes, self.starts, before, after], 1)
-        # A zero starting state adds nothing to any product, so those tokens are left out.
-        self.with_past = slice(self.sequences if from_zero else 0, self.tokens)
-        self.pasts: slice | np.ndarray = self.with_past
-        if lengths[0] != lengths[-1]:
-            self.pasts = (before[self.times] + self.rows)[self.with_past].astype(np.int32)
+        self.steps = np.stack([sizes, self.starts, before.ravel(), after.ravel()], 1)
 
 
 def length_groups(lengths: np.ndarray, tokens: int) -> list[np.ndarray]:

@@ -1,20 +1,26 @@
 """Matrix products: who computes them, and how Keras's dropout masks enter them.
 
-With recurrent dropout Keras draws a mask for each gate, so `masks` is [gates, rows, width].
+With recurrent dropout Keras draws a mask for each gate, so a layer's input comes in that many
+`parts`, side by side.
 """
 
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import tensorflow as tf
+from numba.extending import overload, register_jitable
+from threadpoolctl import ThreadpoolController
 
-from models.fast.matmul import matmul
+from models.fast.matmul import WIDE, matmul
 from models.fast.simd import HAS_BFLOAT16
 
 Multiply = Callable[[np.ndarray, Any, np.ndarray, bool], None]  # (a, b, out, add)
+LIBRARY = ThreadpoolController().select(user_api="blas")  # once, since it takes milliseconds
 LARGE_UNITS = 512  # above this a recurrent kernel outgrows the caches and wants repacking
+_MANY_ROWS = 1024  # past this the repacking is a small part of a product
+_HELPERS = ThreadPoolExecutor()
 
 
 def aligned(rows: int, columns: int) -> np.ndarray:
@@ -35,6 +41,31 @@ def aligned_copy(values: np.ndarray, make: Callable[..., np.ndarray] = aligned) 
     return copy
 
 
+class _Kernel:
+    """A weight matrix that prepares each part once, not at every time step."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.shape, self.values = values.shape, values
+        self._parts: dict[str, _Kernel] = {}
+
+    def __getitem__(self, part: Any) -> "_Kernel":
+        # Slices have no hash before Python 3.12.
+        return self._parts.setdefault(repr(part), _Kernel(self.values[part]))
+
+    @cached_property
+    def panels(self) -> np.ndarray:
+        """Its columns in narrow panels, one below another, so that memory is read in order."""
+        panels = aligned(-(-self.shape[1] // WIDE) * self.shape[0], WIDE)
+        for index, panel in enumerate(panels.reshape(-1, self.shape[0], WIDE)):
+            own = self.values[:, index * WIDE : (index + 1) * WIDE]
+            panel[:, : own.shape[1]] = own
+        return panels
+
+    @cached_property
+    def rounded(self) -> Any:
+        return _rounded(self.values)
+
+
 def library(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
     if add:
         out += a @ b
@@ -42,32 +73,34 @@ def library(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
         np.matmul(a, b, out=out)
 
 
-def _rounded(values: Any) -> tf.Tensor:
-    return tf.cast(values, tf.bfloat16)
+def _large(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
+    """A library repacks a kernel at every step. Apple's, which reports no threads, wins anyway."""
+    threads = max((one.num_threads for one in LIBRARY.lib_controllers), default=0)
+    if not isinstance(b, _Kernel) or len(a) > _MANY_ROWS or not threads:
+        return library(a, getattr(b, "values", b), out, add)
+
+    def share(number: int, panels: np.ndarray = b.panels) -> None:
+        columns = range(0, out.shape[1], WIDE)
+        for column in columns[_part(len(columns), number, threads)]:
+            own = out[:, column : column + WIDE]
+            matmul(a, panels[column // WIDE * a.shape[1] :, : own.shape[1]], own, add)
+
+    others = _HELPERS.map(share, range(1, threads))
+    share(0)
+    list(others)
 
 
-class _RoundedKernel:
-    """Cuts out each gate's part once, not at every time step."""
+def _rounded(values: Any) -> Any:
+    import tensorflow as tf
 
-    def __init__(self, kernel: np.ndarray) -> None:
-        self.shape, self._kernel = kernel.shape, kernel
-        self._parts: dict[str, tf.Tensor] = {}
-
-    def __getitem__(self, part: Any) -> tf.Tensor:
-        if (key := repr(part)) not in self._parts:  # slices have no hash before Python 3.12
-            self._parts[key] = _rounded(self._kernel[part])
-        return self._parts[key]
+    rounded = tf.cast(values, tf.bfloat16)
+    # TensorFlow's own stand-in is five times slower than float32.
+    return rounded if HAS_BFLOAT16 else tf.cast(rounded, tf.float32)
 
 
 def _bfloat16(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
-    operands = _rounded(a), b[:] if isinstance(b, _RoundedKernel) else _rounded(b)
-    if not HAS_BFLOAT16:  # TensorFlow's own stand-in is five times slower than float32
-        operands = tf.cast(operands[0], tf.float32), tf.cast(operands[1], tf.float32)
-    product = tf.cast(_rounded(tf.matmul(*operands)), tf.float32).numpy()
-    if add:
-        out += product
-    else:
-        out[:] = product
+    rounded = _rounded(_rounded(a) @ (b.rounded if isinstance(b, _Kernel) else _rounded(b)))
+    np.add(out if add else np.float32(0), rounded.numpy(), out=out)
 
 
 class Products(NamedTuple):
@@ -76,50 +109,57 @@ class Products(NamedTuple):
 
 
 SMALL = Products(matmul, partial(aligned_copy, make=spaced))
-LARGE = Products(library, np.asarray)
-BFLOAT16 = Products(_bfloat16, _RoundedKernel)
+LARGE, BFLOAT16 = Products(_large, _Kernel), Products(_bfloat16, _Kernel)
+PLAIN = Products(library, np.asarray)
 
 
-def _gates(masks: np.ndarray, columns: int) -> list[tuple[np.ndarray, slice]]:
-    width = columns // len(masks)
-    return [(mask, slice(gate * width, (gate + 1) * width)) for gate, mask in enumerate(masks)]
+def stacked(multiply: Multiply, members: int) -> Multiply:
+    """For matrices whose rows are each member's in turn. `a` may be one of those, transposed."""
+
+    def apart(matrix: np.ndarray) -> np.ndarray:
+        return matrix.reshape(members, -1, matrix.shape[1])
+
+    def each(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
+        own = apart(a) if a.shape[1] < len(b) else apart(a.T).mT
+        for three in zip(own, apart(b), apart(out), strict=True):
+            multiply(*three, add)
+
+    return multiply if members == 1 else each
 
 
-def project(
-    multiply: Multiply, x: np.ndarray, masks: np.ndarray | None, w: Any, out: np.ndarray, add: bool
-) -> None:
-    """out (+)= x @ w, each gate's columns from its own masked x."""
-    if masks is None:
-        multiply(x, w, out, add)
-        return
-    for mask, gate in _gates(masks, out.shape[1]):
-        multiply(x * mask, w[:, gate], out[:, gate], add)
+def product(multiply: Any, a: Any, b: Any, out: Any, add: bool) -> None:
+    multiply(a, b, out, add)
 
 
-def project_back(
-    multiply: Multiply, dz: np.ndarray, masks: np.ndarray | None, w_t: Any, dx: Any, add: bool
-) -> None:
+@overload(product, inline="always")
+def _compiled_product(multiply, a, b, out, add):  # type: ignore[no-untyped-def]
+    return lambda multiply, a, b, out, add: matmul(a, b, out, add)
+
+
+@register_jitable
+def _part(length: int, index: int, parts: int) -> slice:
+    return slice(length * index // parts, length * (index + 1) // parts)
+
+
+@register_jitable
+def project(multiply: Any, parts: int, x: Any, w: Any, out: Any, add: bool) -> None:
+    """out (+)= x @ w, each part of the columns from its own part of x."""
+    for index in range(parts):
+        own, gate = _part(x.shape[1], index, parts), _part(out.shape[1], index, parts)
+        product(multiply, x[:, own], w[:, gate], out[:, gate], add)
+
+
+@register_jitable
+def project_back(multiply: Any, parts: int, dz: Any, w_t: Any, dx: Any, add: bool) -> None:
     """dx (+)= the gradient of `project` in x. `w_t` is w transposed."""
-    if masks is None:
-        multiply(dz, w_t, dx, add)
-        return
-    if not add:
-        dx[:] = 0
-    part = np.empty_like(dx)
-    for mask, gate in _gates(masks, dz.shape[1]):
-        multiply(dz[:, gate], w_t[gate], part, False)
-        part *= mask
-        dx += part
+    for index in range(parts):
+        own, gate = _part(dx.shape[1], index, parts), _part(dz.shape[1], index, parts)
+        product(multiply, dz[:, gate], w_t[_part(w_t.shape[0], index, parts)], dx[:, own], add)
 
 
-def weight_gradient(
-    multiply: Multiply, x: np.ndarray, masks: np.ndarray | None, dz: np.ndarray
-) -> np.ndarray:
-    """The gradient of `project` in w."""
-    gradient = np.empty((x.shape[1], dz.shape[1]), np.float32)
-    if masks is None:
-        multiply(x.T, dz, gradient, False)
-    else:
-        for mask, gate in _gates(masks, dz.shape[1]):
-            multiply((x * mask).T, dz[:, gate], gradient[:, gate], False)
-    return gradient
+@register_jitable
+def weight_gradient(multiply: Any, parts: int, x: Any, dz: Any, dw: Any, add: bool) -> None:
+    """dw (+)= the gradient of `project` in w."""
+    for index in range(parts):
+        own, gate = _part(x.shape[1], index, parts), _part(dz.shape[1], index, parts)
+        product(multiply, x[:, own].T, dz[:, gate], dw[:, gate], add)

@@ -1,23 +1,19 @@
-"""A recurrent layer's pass over packed tokens, and its pass back, for each kind of cell."""
+"""A recurrent layer's pass over packed tokens, and its pass back."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import keras
 import numpy as np
 
 from models.fast import loops
 from models.fast.packing import Packing
-from models.fast.products import (
-    SMALL,
-    Multiply,
-    Products,
-    project,
-    project_back,
-    spaced,
-    weight_gradient,
-)
-from models.fast.rows import column_sums, gather
+from models.fast.products import SMALL, Products, spaced
+from models.fast.rows import column_sums, fill
+
+# For each kind of cell: its gates, its states, and the width of `other` in layers' widths.
+_SHAPES = {loops.LSTM: (4, 2, 1), loops.GRU: (3, 1, 3), loops.EARLY_GRU: (3, 1, 1)}
+_WAITING = 96  # tokens; fewer are not worth a pass over a small kernel's gradient
 
 
 class Workspace:
@@ -27,122 +23,84 @@ class Workspace:
         self._matrices: dict[str, np.ndarray] = {}
 
     def get(self, name: str, rows: int, columns: int) -> np.ndarray:
-        if name not in self._matrices or len(self._matrices[name]) < rows:
-            self._matrices[name] = spaced(rows + rows // 8, columns)
-        return self._matrices[name][:rows]
+        kept = self._matrices.get(name)
+        if kept is None or len(kept) < rows or kept.shape[1] != columns:
+            kept = self._matrices[name] = spaced(rows + rows // 8, columns)
+        return kept[:rows]
 
 
-class Operands(NamedTuple):
-    """A layer's recurrent weights, as its products want them."""
+def kind_of(layer: keras.layers.RNN) -> int:
+    if isinstance(layer, keras.layers.LSTM):
+        return loops.LSTM
+    if isinstance(layer, keras.layers.GRU):
+        return loops.GRU if layer.reset_after else loops.EARLY_GRU
+    return loops.SIGMOID if layer.activation is keras.activations.sigmoid else loops.TANH
 
-    kernel: Any
-    transposed: Any
-    bias: np.ndarray  # a GRU's second one, or else empty
+
+@dataclass
+class Layer:
+    kind: int
+    dropout: float
+    kernel: np.ndarray
+    recurrent: np.ndarray
+    bias: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        self.gates, self.states, self.other_parts = _SHAPES.get(self.kind, (1, 1, 0))
+        self.operands: list[Any] = []  # the recurrent kernel, then that and the other transposed
+        self.units = self.recurrent.shape[1] // self.gates
+        bias = 0 * self.recurrent[:: self.units] if self.bias is None else self.bias
+        rows = 1 + (self.kind == loops.GRU and self.bias is not None)  # a GRU has a second one
+        self.input_bias, self.state_bias = bias[::rows], bias[rows - 1 :: rows]
 
 
 class Recurrence:
     """One use: `forward`, then at most one `backward`."""
 
-    kind = loops.TANH
-    gates = 1
-    states = 1
-    other_parts = 0  # the width of `other`, in layers' widths
-
     def __init__(
         self,
-        operands: Operands,
+        layer: Layer,
         products: Products,
         packing: Packing,
         space: Workspace,
-        masks: np.ndarray | None,
+        masks: np.ndarray,
+        ids: np.ndarray,
+        has_inputs: bool,
     ) -> None:
-        self.operands, self.products, self.packing = operands, products, packing
-        self.space, self.masks, self.units = space, masks, operands.kernel.shape[0]
-        self.is_compiled = products is SMALL and masks is None
-        rows = packing.sequences + packing.tokens
-        self.h, self.dh = space.get("h", rows, self.units), space.get("dh", rows, self.units)
-        self.other = space.get("other", rows, self.other_parts * self.units)
-        self.state = [self.h, self.other][: self.states]
-        self.z = space.get("z", packing.tokens, self.gates * self.units)  # the caller fills this
-        self.d_outputs = self.dh[packing.sequences :]  # and this, before `backward`
+        self.layer, self.packing, self.space = layer, packing, space
+        self.multiply = None if products is SMALL else products.multiply
+        units, rows = layer.units, packing.sequences + packing.tokens
+        self.h, self.dh = space.get("h", rows, units), space.get("dh", rows, units)
+        other = space.get("other", rows, layer.other_parts * units)
+        self.state = [self.h, other][: layer.states]
+        self.z = space.get("z", packing.tokens, layer.gates * units)
+        self.d_outputs = self.dh[packing.sequences :]  # the caller fills this before `backward`
+        waiting = len(packing.lengths) + (packing.tokens if self.multiply else _WAITING)
+        pasts = space.get("pasts", waiting, masks.shape[1] or units)
+        course = ids, packing.rows, packing.steps, layer.kind, packing.from_zero, has_inputs
+        self.course = loops.Course(self.z, self.h, other, pasts, masks, *course)
 
-    def forward(self, start: list[np.ndarray] | None) -> np.ndarray:
-        packing, (kernel, _, bias) = self.packing, self.operands
+    def forward(self, table: np.ndarray, start: list[np.ndarray] | None) -> np.ndarray:
         for index, state in enumerate(self.state):
-            state[: packing.sequences] = 0 if start is None else start[index]
-        loop = loops.compiled_forward if self.is_compiled else loops.forward
-        course = self.kind, packing.steps, packing.from_zero, self._masked(project)
-        loop(self.z, self.h, self.other, kernel, bias, *course)
-        return self.h[packing.sequences :]
+            state[: self.packing.sequences] = 0 if start is None else start[index]
+        loop: Any = loops.forward if self.multiply else loops.compiled_forward
+        loop(self.course[:], table, self.layer.operands[0], self.layer.state_bias, self.multiply)
+        self.table = table
+        return self.h[self.packing.sequences :]
 
     def final_state(self) -> list[np.ndarray]:
-        return [state[self.packing.last_tokens + self.packing.sequences] for state in self.state]
+        return [state[self.packing.sequences :][self.packing.last_tokens] for state in self.state]
 
-    def backward(self) -> np.ndarray:
-        """Turns `z` into its gradient, and returns the recurrent kernel's."""
-        dc = self.space.get("dc", self.packing.sequences, self.units)
-        self.dh[: len(dc)] = dc[:] = 0
-        loop = loops.compiled_backward if self.is_compiled else loops.backward
-        course = self.kind, self.packing.steps, self._masked(project_back)
-        loop(self.z, self.h, self.other, self.dh, dc, self.operands.transposed, *course)
-        return self.kernel_gradient(self.z)
-
-    def _masked(self, projection: Callable[..., None]) -> Multiply | None:
-        def multiply(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
-            masks = None if self.masks is None else self.masks[:, : len(a)]
-            projection(self.products.multiply, a, masks, b, out, add)
-
-        return None if self.is_compiled else multiply
-
-    def bias_gradient(self, dz: np.ndarray) -> np.ndarray:
-        """`dz` may have had some of its rows added together."""
-        return column_sums(dz)
-
-    def kernel_gradient(self, dz: np.ndarray) -> np.ndarray:
-        tokens = self.packing.with_past
-        masks = None if self.masks is None else self.masks[:, self.packing.rows[tokens]]
-        if isinstance(rows := self.packing.pasts, slice):
-            pasts = self.h[rows]
-        else:
-            gather(self.h, pasts := self.space.get("pasts", len(rows), self.units), rows)
-        return weight_gradient(self.products.multiply, pasts, masks, dz[tokens])
-
-
-class Sigmoid(Recurrence):
-    kind = loops.SIGMOID
-
-
-class Lstm(Recurrence):
-    kind, gates, states, other_parts = loops.LSTM, 4, 2, 1
-
-
-class Gru(Recurrence):
-    kind, gates, other_parts = loops.GRU, 3, 3
-
-    def kernel_gradient(self, dz: np.ndarray) -> np.ndarray:
-        return super().kernel_gradient(self.other[self.packing.sequences :])
-
-    def bias_gradient(self, dz: np.ndarray) -> np.ndarray:
-        both = np.repeat(column_sums(dz), 2, axis=0)  # they differ only in the candidate's part
-        candidate = slice(2 * self.units, None)
-        both[1:, candidate] = column_sums(self.other[self.packing.sequences :, candidate])
-        return both
-
-
-class EarlyResetGru(Recurrence):
-    """Only the Dyck models use it, and they have no dropout."""
-
-    kind, gates, other_parts = loops.EARLY_GRU, 3, 1
-
-    def kernel_gradient(self, dz: np.ndarray) -> np.ndarray:
-        reset_state, both = self.other[self.packing.sequences :], 2 * self.units
-        candidate = weight_gradient(self.products.multiply, reset_state, None, dz[:, both:])
-        return np.hstack([super().kernel_gradient(dz[:, :both]), candidate])
-
-
-def recurrence_of(layer: keras.layers.RNN) -> type[Recurrence]:
-    if isinstance(layer, keras.layers.LSTM):
-        return Lstm
-    if isinstance(layer, keras.layers.GRU):
-        return Gru if layer.reset_after else EarlyResetGru
-    return Sigmoid if layer.activation is keras.activations.sigmoid else Recurrence
+    def backward(self) -> list[np.ndarray]:
+        """Turns `z` into its gradient. Returns the table's, the recurrent kernel's, the bias's."""
+        layer, starts, members = self.layer, self.packing.sequences, len(self.layer.input_bias)
+        fill(dc := self.space.get("dc", starts, layer.units))
+        fill(d_table := self.space.get("d_table", *self.table.shape))
+        d_recurrent = np.zeros_like(layer.recurrent)
+        loop: Any = loops.backward if self.multiply else loops.compiled_backward
+        loop(self.course[:], self.dh, dc, layer.operands[1], d_table, d_recurrent, self.multiply)
+        d_bias = column_sums(d_table, members)
+        if layer.kind == loops.GRU:  # its two differ only in the candidate's part
+            d_bias, last = np.repeat(d_bias, 2, axis=0), slice(2 * layer.units, None)
+            d_bias[1::2, last] = column_sums(self.course.other[starts:, last], members)
+        return [d_table, d_recurrent, d_bias][: 2 if layer.bias is None else 3]

@@ -7,11 +7,10 @@ from typing import Any
 import keras
 import numpy as np
 from numba import njit
-from threadpoolctl import threadpool_limits
 
 from models.fast.matmul import add_row_product, matmul
 from models.fast.network import Network
-from models.fast.products import aligned, aligned_copy
+from models.fast.products import LIBRARY, aligned, aligned_copy
 from models.fast.simd import LANES, load, sigmoid, store
 from models.fast.stream import read_streams
 from models.trainers.protocols import Step, WeightsAreState
@@ -131,7 +130,7 @@ class FastRnnlmTrainer(WeightsAreState):
             yield Step(loss / len(inputs), norm, len(inputs), len(inputs))
 
     def read(self, inputs: np.ndarray) -> np.ndarray:
-        with threadpool_limits(1, "blas"):  # or the last bit depends on the number of cores
+        with LIBRARY.limit(limits=1):  # or the last bit depends on the number of cores
             self.network.refresh()
             pieces = read_streams(self.network, inputs, [[np.array(START_STATE)]])
             return np.concatenate(list(pieces), axis=1)

@@ -1,6 +1,7 @@
 """Kernels over the rows of a matrix: look-ups, their gradients, and the softmax loss."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,20 +9,21 @@ from numba import njit, types
 
 from models.fast.simd import LANES, exp, load, matrix_kernel, store
 
-_IDS = types.Array(types.int32, 1, "A", readonly=True)
+IDS = types.Array(types.int32, 1, "A", readonly=True)
 _ROWS = types.Array(types.float32, 2, "C")
 
 
-@matrix_kernel(2, _IDS)
-def gather(table: Any, out: Any, ids: Any) -> None:
-    """out = table[ids]"""
+@matrix_kernel(2, IDS, types.boolean)
+def gather(table: Any, out: Any, ids: Any, add: bool) -> None:
+    """out (+)= table[ids]"""
     width = table.shape[1]
     for row in range(len(ids)):
         for j in range(0, width, LANES):
-            store(out, row, j, width - j, load(table, ids[row], j, width - j))
+            found = load(table, ids[row], j, width - j)
+            store(out, row, j, width - j, found + load(out, row, j, width - j) if add else found)
 
 
-@matrix_kernel(2, _IDS)
+@matrix_kernel(2, IDS)
 def scatter_add(values: Any, table: Any, ids: Any) -> None:
     """table[ids] += values, where ids may repeat."""
     width = table.shape[1]
@@ -32,15 +34,36 @@ def scatter_add(values: Any, table: Any, ids: Any) -> None:
             store(table, ids[row], j, left, total)
 
 
-def fill(out: np.ndarray, row: np.ndarray | None = None) -> None:
-    """out[:] = row[0], or 0. NumPy takes several times as long if the rows have gaps between."""
-    row = np.zeros((1, out.shape[1]), np.float32) if row is None else row
-    gather(row, out, np.zeros(len(out), np.int32))
+@matrix_kernel(3, IDS, types.boolean)
+def through_masks(x: Any, parts: Any, masks: Any, rows: Any, back: bool) -> None:
+    """parts = x * masks[rows], with an x for each gate. Going `back`, x += their gradient."""
+    width = x.shape[1]
+    for row in range(len(x)):
+        for part in range(0, parts.shape[1], width):
+            for j in range(0, width, LANES):
+                value, left = load(x, row, j, width - j), width - j
+                mask = load(masks, rows[row], part + j, left) if len(masks) else value * 0 + 1
+                if back:
+                    store(x, row, j, left, value + mask * load(parts, row, part + j, left))
+                else:
+                    store(parts, row, part + j, left, mask * value)
 
 
-def column_sums(values: np.ndarray) -> np.ndarray:
-    sums = np.zeros((1, values.shape[1]), np.float32)
-    scatter_add(values, sums, np.zeros(len(values), np.int32))
+@lru_cache(64)
+def owners(rows: int, members: int) -> np.ndarray:
+    """The member of a stack that each row belongs to."""
+    return np.repeat(np.arange(members, dtype=np.int32), rows // members)
+
+
+def fill(out: np.ndarray, rows: np.ndarray | None = None, add: bool = False) -> None:
+    """out (+)= each member's row, or 0. NumPy takes several times as long if there are gaps."""
+    rows = np.zeros((1, out.shape[1]), np.float32) if rows is None else rows
+    gather(rows, out, owners(len(out), len(rows)), add)
+
+
+def column_sums(values: np.ndarray, members: int = 1) -> np.ndarray:
+    sums = np.zeros((members, values.shape[1]), np.float32)
+    scatter_add(values, sums, owners(len(values), members))
     return sums
 
 
@@ -54,7 +77,7 @@ def _highest(values: Any) -> Any:
 
 
 @njit(
-    (_ROWS, _IDS, types.float32), cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"}
+    (_ROWS, IDS, types.float32), cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"}
 )
 def softmax_loss(logits: Any, targets: Any, scale: float) -> float:
     """The summed cross-entropy. `logits` become its gradient, times `scale`."""

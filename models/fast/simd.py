@@ -44,14 +44,14 @@ with suppress(OSError):  # only the first of a sweep's workers makes the folder,
     print("\nCompiling the kernels. This happens once, in under a minute.", file=sys.stderr)
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_MATRIX = types.Array(types.float32, 2, "A")
+MATRIX = types.Array(types.float32, 2, "A")
 
 inlined: Any = numba.njit(forceinline=True, error_model="numpy")
 
 
 def matrix_kernel(matrices: int, *others: Any) -> Any:
     """Compile once for float32 matrices of any strides, not once for each mix of layouts."""
-    signature = (_MATRIX,) * matrices + others
+    signature = (MATRIX,) * matrices + others
     return numba.njit(signature, cache=True, nogil=True, error_model="numpy")
 
 
@@ -138,6 +138,17 @@ def store(_: Any, matrix: Any, row: Any, column: Any, left: Any, vector: Any) ->
     return types.none(matrix, types.intp, types.intp, types.intp, vector), generate
 
 
+@intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any, left: Any) -> Any:
+    """Starts to bring that place into the second cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address, _, _ = _access(context, builder, matrix, arguments, 1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(2), _INT(1))
+
+    return types.none(matrix, types.intp, types.intp, types.intp), generate
+
+
 def _lanewise(emit: Callable[..., Any]) -> Any:
     """An operation on a vector and a vector or number, in either order."""
 
@@ -186,25 +197,30 @@ def _scale_by_exponent(builder: Any, value: Any, biased: Any) -> Any:
 _scale = _lanewise(_scale_by_exponent)
 # Adding this rounds to a whole number k and leaves k + 127, a float's exponent, in the low bits.
 _ROUNDER = 1.5 * 2**23 + 127
+_LOG2_E = 1.4426950408889634
+
+
+@inlined
+def _power_of_two(x: Any) -> Any:
+    """2^x to float32 accuracy for |x| <= 43, and constant beyond, which keeps denormals out."""
+    x = at_most(at_least(x, -43.0), 43.0)
+    biased = x + _ROUNDER
+    r = x - (biased - _ROUNDER)
+    series = 0.0555073374 + r * (0.00967151264 + r * 0.00132647291)  # the best fit of its degree
+    return _scale(1.0 + r * (0.693146978 + r * (0.240222421 + r * series)), biased)
 
 
 @inlined
 def exp(x: Any) -> Any:
-    """e^x to float32 accuracy for |x| <= 30, and constant beyond, which keeps denormals out."""
-    x = at_most(at_least(x, -30.0), 30.0)
-    biased = x * 1.4426950408889634 + _ROUNDER
-    k = biased - _ROUNDER
-    r = x - k * 0.693359375 + k * 2.121944400546906e-4  # x - k ln 2, with ln 2 in two parts
-    series = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))
-    return _scale(1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * series))), biased)
+    return _power_of_two(x * _LOG2_E)
 
 
 @inlined
 def sigmoid(x: Any) -> Any:
-    return 1.0 / (1.0 + exp(x * -1.0))
+    return 1.0 / (1.0 + _power_of_two(x * -_LOG2_E))
 
 
 @inlined
 def tanh(x: Any) -> Any:
-    grown = exp(x * 2.0)
+    grown = _power_of_two(x * (2 * _LOG2_E))
     return (grown - 1.0) / (grown + 1.0)

@@ -91,7 +91,7 @@ def _backward(
 class StackPass(EncoderPass):
     def encode(self, x: np.ndarray) -> np.ndarray:
         packing, (kernel, recurrent, bias, *heads) = self.packing, self.take(9)
-        first, rows, past = packing.sequences, packing.sequences + len(x), packing.with_past
+        first, rows = packing.sequences, packing.sequences + len(x)
         u, v = np.vstack([recurrent, kernel[-WIDTH:]]), np.hstack(heads[::2])
         h, c = (np.zeros((rows, len(weight)), np.float32) for weight in (u, v))
         z, controls = x @ kernel[:-WIDTH] + bias, np.repeat(np.hstack(heads[1::2]), rows, axis=0)
@@ -101,7 +101,8 @@ class StackPass(EncoderPass):
         def undo(d_out: np.ndarray) -> list[np.ndarray]:
             dh, dc, d = np.vstack([h[:first], d_out]), c[:first].copy(), np.zeros_like(controls)
             _backward(z, dh, c, dc, controls, d, SMALL.operand(u.T), SMALL.operand(v.T), *course)
-            d_recurrent, d_read = np.vsplit(h[packing.pasts].T @ z[past], [-WIDTH])
+            pasts = h[packing.steps[packing.times, 2] + packing.rows]
+            d_recurrent, d_read = np.vsplit(pasts[first:].T @ z[first:], [-WIDTH])
             d_heads = (np.hsplit(one, [1, 2]) for one in (h[:, :-WIDTH].T @ d, column_sums(d)))
             own = np.vstack([x.T @ z, d_read]), d_recurrent, column_sums(z)
             return [z @ kernel[:-WIDTH].T, *own, *sum(zip(*d_heads, strict=True), ())]

@@ -10,8 +10,8 @@ from models.fast.packing import Packing
 
 
 @cache
-def rectangle(rows: int, length: int) -> Packing:
-    return Packing(np.full(rows, length), from_zero=False)
+def rectangle(rows: int, length: int, members: int = 1) -> Packing:
+    return Packing(np.full(rows, length), False, members)
 
 
 def read_streams(

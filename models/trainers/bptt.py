@@ -1,6 +1,7 @@
 """The plain trainer of the Dyck models: truncated BPTT as TF-NNLM-TK does it, in Keras."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Self
 
 import keras
 import numpy as np
@@ -56,6 +57,11 @@ class BpttTrainer(KerasState):
         for inputs, targets in windows:
             cost, norm, state = self._update(inputs, targets, state, rate)
             yield Step(float(cost) / length, float(norm), rows * length, rows * length)
+
+    def epoch_beside(
+        self, others: Sequence[Self], windows: tf.data.Dataset, rate: float
+    ) -> Iterator[Sequence[Step]]:
+        return zip(*(one.epoch(windows, rate) for one in (self, *others)), strict=True)
 
     def read_in_pieces(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
         state = self.zero_state(len(inputs))

@@ -1,6 +1,6 @@
 """What the plain and the fast trainers have in common."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
@@ -46,6 +46,11 @@ class StreamTrainer(Trainer, Protocol):
 
 
 class WindowTrainer(StreamTrainer, Protocol):
+    def epoch_beside(
+        self, others: Sequence[Any], windows: Any, rate: float
+    ) -> Iterator[Sequence[Step]]:
+        """`epoch`, in step with trainers of its kind and shape. Each ends as it would alone."""
+
     def read_in_pieces(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
         """`read`, a span of time after another, for when all the logits would not fit."""
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 MODELS = {"elman": "Elman", "gru": "GRU", "lstm": "LSTM", "rnn": "tanh RNN"} | ENCODERS
 PAPER_WORDS = 131_072
 MAX_LOGITS = 200_000_000  # of a test set, all held at once
+MAX_STACKED_UNITS = 64  # a larger network spends its time in arithmetic, which seeds cannot share
 _BOUND: dict[str, Any] = {"within": (0, MAX_BOUND)}
 
 
@@ -199,6 +200,10 @@ class DyckSettings(WordSettings):
         from replication.dyck.streams import TRAININGS
 
         return TRAININGS[self.trainer](self, job.device.is_gpu)
+
+    @property
+    def stacks(self) -> bool:
+        return self.trainer == "batched" and not self.plain and self.units <= MAX_STACKED_UNITS
 
     def test_set(self) -> Hashable:
         return self.language, self.variant, self.data_seed, self.test_words

@@ -1,6 +1,7 @@
 """Training a language model on Dyck words, under either toolkit's regime, and testing it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self
 
 import numpy as np
 import tensorflow as tf
@@ -13,7 +14,7 @@ from models.keras_internals import seeded
 from models.networks.dyck import BUILDERS
 from models.trainers import rnnlm
 from models.trainers.bptt import decayed_rate
-from models.trainers.protocols import Step, StreamTrainer
+from models.trainers.protocols import Step, StreamTrainer, WindowTrainer
 from replication.dyck.settings import DyckSettings
 from replication.dyck.training import EMBEDDING, DyckTraining
 from replication.dyck.whole_words import WholeWordTraining
@@ -48,6 +49,8 @@ class StreamTraining(DyckTraining):
 
 
 class BatchedTraining(StreamTraining):
+    trainer: WindowTrainer
+
     def __init__(self, settings: DyckSettings, on_gpu: bool = False) -> None:
         super().__init__(settings)
         self.trainer = trainer_selection.bptt_trainer(
@@ -55,6 +58,10 @@ class BatchedTraining(StreamTraining):
         )
         self.data = windows(self.train, settings.batch_size, settings.bptt)
         self.validation_rows = max(len(self.validation) // _VALIDATION_ROW, 1)
+
+    def steps_beside(self, others: Sequence[Self], history: History) -> Iterator[Sequence[Step]]:
+        trainers = [other.trainer for other in others]
+        return self.trainer.epoch_beside(trainers, self.data, self.learning_rate(history))
 
     def learning_rate(self, history: History) -> float:
         s = self.settings

@@ -6,12 +6,14 @@ from dataclasses import fields
 from pathlib import Path
 
 import keras
+import numpy as np
 import tensorflow as tf
 from tensorboard.plugins import projector
 from tensorboard.plugins.custom_scalar import layout_pb2
 from tensorboard.plugins.custom_scalar import summary as custom_scalars
 from tensorboard.plugins.hparams import api as hparams
 from tensorboard.plugins.hparams import api_pb2, metadata, plugin_data_pb2
+from tensorboard.plugins.scalar.summary_v2 import scalar_pb
 
 from data_prep.files import replacing, writing
 from replication.runs.task import Task
@@ -72,19 +74,17 @@ class Board:
             self.writer.flush()
 
     def write(self, scalars: Mapping[str, float], step: int) -> None:
+        """As one event, since a call into TensorFlow takes longer than a small model's update."""
+        parts = (scalar_pb(*one).SerializeToString() for one in scalars.items())
         with self._writing(step):
-            for tag, value in scalars.items():
-                tf.summary.scalar(tag, value)
+            tf.summary.experimental.write_raw_pb(b"".join(parts))
 
     def write_embeddings(self, model: keras.Model, labels: Sequence[tuple[str, str]]) -> None:
-        vectors = model.weights[0].numpy()[:PROJECTED_IDS]
-        rows: dict[str, Sequence[Sequence[str]]] = {
-            "vectors.tsv": [[f"{value:.4g}" for value in row] for row in vectors.tolist()],
-            "labels.tsv": [("word", "tag"), *labels[:PROJECTED_IDS]],
-        }
-        for name, table in rows.items():
-            with replacing(self.folder / name) as file:
-                file.write_text("".join("\t".join(row) + "\n" for row in table), "utf-8")
+        with replacing(self.folder / "vectors.tsv") as file:
+            np.savetxt(file, model.weights[0].numpy()[:PROJECTED_IDS], "%.4g", "\t")
+        with replacing(self.folder / "labels.tsv") as file:
+            rows = [("word", "tag"), *labels[:PROJECTED_IDS]]
+            file.write_text("".join("\t".join(row) + "\n" for row in rows), "utf-8")
         config = projector.ProjectorConfig()
         config.embeddings.add(
             tensor_name="words", tensor_path="vectors.tsv", metadata_path="labels.tsv"

@@ -1,6 +1,8 @@
 """From a run's settings to its finished folder: reusing it, resuming it or training it."""
 
 import importlib.util
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -25,6 +27,7 @@ from replication.runs.task import Job, Machine, Task
 
 _BYTES_A_WEIGHT = 24  # in float32: Keras's copy, ours, the best epoch's, a gradient, two moments
 _ONE_THREAD = Machine()
+_LOCK = ".lock"
 
 
 def check_models_package() -> None:
@@ -54,7 +57,7 @@ def train_or_reuse(
         check_models_package()
         check_memory(settings)
         folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock")
+        lock = FileLock(folder / _LOCK)
         try:
             lock.acquire(timeout=0)
         except Timeout:
@@ -62,7 +65,7 @@ def train_or_reuse(
             lock.acquire()
         try:
             if not (folder / METRICS).exists():
-                _train(settings, out, folder, machine)
+                _train({settings: folder}, out, machine)
         finally:
             lock.release()
     elif machine.verbose:
@@ -70,20 +73,41 @@ def train_or_reuse(
     return Run(folder, read_json(folder / RECORD), settings)
 
 
-def _train(settings: Task, out: Path, folder: Path, machine: Machine) -> None:
+def train_stack(seeds: Sequence[Task], out: Path, machine: Machine) -> None:
+    """Trains those of these seeds of one setting that are neither finished nor in training."""
+    check_models_package()
+    folders = {}
+    with ExitStack() as locks:
+        for settings in seeds:
+            (folder := run_folder(settings, out)).mkdir(parents=True, exist_ok=True)
+            with suppress(Timeout):
+                locks.enter_context(FileLock(folder / _LOCK, timeout=0))
+                if not (folder / METRICS).exists():
+                    folders[settings] = folder
+        if len(folders) > 1:
+            _train(folders, out, machine)
+
+
+def _train(folders: Mapping[Task, Path], out: Path, machine: Machine) -> None:
     load_tensorflow(machine.threads)
     import tensorflow as tf
 
-    device = choose_device(machine.device, machine.worker)
-    corpus = store_of(settings.corpus_id, out).description if settings.corpus_id else None
-    write_record(settings, folder, corpus)
-    (folder / FAILURE).unlink(missing_ok=True)
-    if machine.verbose:
-        note(f"Training in {folder}")
+    from replication.runs.training import train_to_the_end
+
+    (first, *others), device = folders, choose_device(machine.device, machine.worker)
+    corpus = store_of(first.corpus_id, out).description if first.corpus_id else None
+    for settings, folder in folders.items():
+        write_record(settings, folder, corpus)
+        (folder / FAILURE).unlink(missing_ok=True)
+        if machine.verbose:
+            note(f"Training in {folder}")
+    jobs = {settings: Job(out, folder, machine, device) for settings, folder in folders.items()}
     try:
         with tf.device(device.name):
-            outcome = settings.train(Job(out, folder, machine, device))
+            outcomes = train_to_the_end(jobs) if others else [first.train(jobs[first])]
     except (InputError, RunError) as error:
-        write_json(folder / FAILURE, {"reason": str(error)})
+        if not others:  # or it is not known whose failure it is
+            write_json(folders[first] / FAILURE, {"reason": str(error)})
         raise
-    write_outcome(settings, folder, corpus, outcome)
+    for (settings, folder), outcome in zip(folders.items(), outcomes, strict=True):
+        write_outcome(settings, folder, corpus, outcome)

@@ -61,7 +61,7 @@ def train_all(
     if not costs:
         return {}
     runs = sorted(costs, key=costs.__getitem__, reverse=longest_first)
-    finished = train_locally(runs, flags.out, jobs, flags.device)
+    finished = train_locally({run: costs[run] for run in runs}, flags.out, jobs, flags.device)
     if flags.scheduler:
         finished = train_on_cluster(runs, flags.out, flags.scheduler, flags.device)
     failures = {}

@@ -72,7 +72,12 @@ class Task(Settings, ABC):
     def train(self, job: Job) -> Outcome:
         from replication.runs.training import train_to_the_end
 
-        return train_to_the_end(self.training(job), self, job)
+        return train_to_the_end({self: job})[0]
+
+    @property
+    def stacks(self) -> bool:
+        """Whether its seeds read the same batches, and gain from training side by side."""
+        return False
 
     @abstractmethod
     def describe(self) -> str:
