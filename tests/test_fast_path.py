@@ -147,8 +147,10 @@ def test_bptt_epoch_and_reading(name, symbols, depth):
 
 @pytest.mark.parametrize(("symbols", "depth", "clip"), [(5, 1, 5.0), (5, 2, 0.7), (600, 1, 2.0)])
 @pytest.mark.parametrize("name", list(dyck.BUILDERS))
-def test_a_stack_changes_no_bit_of_its_members(name, symbols, depth, clip):
+def test_a_stack_changes_no_bit_of_its_members(name, symbols, depth, clip, monkeypatch):
     """They differ in scale, so that some are clipped and some are not. The last has diverged."""
+    if depth == 2:  # as a pass of three and a pass of one
+        monkeypatch.setattr("models.fast.bptt._STATES_A_PASS", 3 * 30 * 5 * 19)
     scales = (0.05, 0.6, 0.2, np.nan)
     models = [shaken(dyck.BUILDERS[name](symbols, 19, 6, depth), scale) for scale in scales]
     alone, stacked = ([FastBpttTrainer(model, clip, 4) for model in models] for _ in range(2))

@@ -1,6 +1,7 @@
 """The fast twin of `models.trainers.bptt`."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, starmap, tee
 from typing import Any, Self
 
 import keras
@@ -13,6 +14,7 @@ from models.fast.stream import read_streams, rectangle
 from models.trainers.protocols import Step, WeightsAreState
 
 _WINDOWS_A_FETCH = 256  # a call into tf.data costs as much as a small step
+_STATES_A_PASS = 2**15  # tokens × units; more leave the second cache, and undo a stack's gain
 
 
 class FastBpttTrainer(WeightsAreState):
@@ -56,45 +58,55 @@ class FastBpttTrainer(WeightsAreState):
         if network.learns_embedding:
             gradients.insert(0, np.zeros_like(network.embedding))
             gradients[0][run.ids], d_gates = d_embedded, run.levels[0][2].z
-            bound = self._squared(d_gates) * self._squared(network.layers[0].kernel)
-            is_under = (squares + bound < self.clip**2) & (not needs_norm)
+            kernel = network.layers[0].kernel.reshape(self.members, -1, d_gates.shape[1])
+            room = (self.clip**2 - squares) / self._squared(d_gates) * (not needs_norm)
+            is_under = self._squared(kernel) < room
+            if not (needs_norm or is_under.all() or network.is_large):  # a tighter, dearer bound
+                is_under |= self._squared(kernel @ kernel.mT) ** 0.5 < room
             if not is_under.all():  # before rows of one id are added
                 squares += self._squared(run.to_below(0, d_gates))
         return costs, gradients, np.where(is_under, -1, np.sqrt(squares)), run.final_state()
 
-    def _updates(self, windows: Any, rate: float) -> Iterator[list[Step]]:
+    def _updates(self, windows: Iterator[Any], rate: float) -> Iterator[list[Step]]:
         state, latest = None, np.zeros(self.members)
         trained = self.network.weights[0 if self.network.learns_embedding else 1 :]
-        trained = [weight.reshape(self.members, -1) for weight in trained]
-        with self._one_thread(), np.errstate(all="ignore"):  # divergence shows in the loss
-            for fetched in windows.batch(_WINDOWS_A_FETCH).as_numpy_iterator():
-                for index, (inputs, targets) in enumerate(zip(*fetched, strict=True)):
-                    needs_norm, size = index % self.norm_every == 0, inputs.size
-                    costs, gradients, norms, state = self.gradients(
-                        inputs, targets, state, needs_norm
-                    )
-                    latest = np.where(norms < 0, latest, norms)
-                    scale = np.float32(rate * self.clip / np.maximum(norms, self.clip)[:, None])
-                    for weight, gradient in zip(trained, gradients, strict=True):
-                        weight -= scale * gradient.reshape(weight.shape)
-                    self.network.refresh()
-                    both = zip(costs, latest.tolist(), strict=True)
-                    yield [Step(cost / inputs.shape[1], norm, size, size) for cost, norm in both]
+        for index, (inputs, targets) in enumerate(windows):
+            needs_norm, size = index % self.norm_every == 0, inputs.size
+            costs, gradients, norms, state = self.gradients(inputs, targets, state, needs_norm)
+            latest = np.where(norms < 0, latest, norms)
+            scale = np.float32(rate * self.clip / np.maximum(norms, self.clip)[:, None])
+            for weight, gradient in zip(trained, gradients, strict=True):
+                weight -= (scale * gradient.reshape(self.members, -1)).reshape(weight.shape)
+            self.network.refresh()
+            both = zip(costs, latest.tolist(), strict=True)
+            yield [Step(cost / inputs.shape[1], norm, size, size) for cost, norm in both]
 
     def epoch(self, windows: Any, rate: float) -> Iterator[Step]:
-        return (steps[0] for steps in self._updates(windows, rate))
+        return (steps[0] for steps in self.epoch_beside([], windows, rate))
 
-    def epoch_beside(
-        self, others: Sequence[Self], windows: Any, rate: float
-    ) -> Iterator[list[Step]]:
-        members = [self, *others]
-        stack = type(self)(self.model, self.clip, self.norm_every, len(members))
-        alike = zip(*(member.network.weights for member in members), strict=True)
-        stack.set_weights(list(map(np.vstack, alike)))
+    def epoch_beside(self, others: Sequence[Self], windows: Any, rate: float) -> Iterator[Any]:
+        """A pass takes as many members as the caches hold, and all passes use the same arrays."""
+        members, states = [self, *others], windows.element_spec[0].shape.num_elements()
+        size = max(_STATES_A_PASS // (states * len(self.network.output)), 1)
+        groups = [members[first : first + size] for first in range(0, len(members), size)]
+        stacks = [self._stack(group) for group in groups]
+        fetched = windows.batch(_WINDOWS_A_FETCH).as_numpy_iterator()
+        copies = tee(chain.from_iterable(starmap(zip, fetched)), len(stacks))
+        updates = [stack._updates(own, rate) for stack, own in zip(stacks, copies, strict=True)]
+        with self._one_thread(), np.errstate(all="ignore"):  # divergence shows in the loss
+            yield from ([*chain(*steps)] for steps in zip(*updates, strict=True))
+        for stack, group in zip(stacks, groups, strict=True):
+            for index, member in enumerate(group):
+                member.set_weights([np.vsplit(w, len(group))[index] for w in stack.network.weights])
+
+    def _stack(self, members: list[Self]) -> Self:
+        stack = members[0]
+        if len(members) > 1:
+            stack = type(self)(self.model, self.clip, self.norm_every, len(members))
+            alike = zip(*(member.network.weights for member in members), strict=True)
+            stack.set_weights(list(map(np.vstack, alike)))
         stack.network.workspaces = self.network.workspaces
-        yield from stack._updates(windows, rate)
-        for index, member in enumerate(members):
-            member.set_weights([np.vsplit(w, len(members))[index] for w in stack.network.weights])
+        return stack
 
     def read_in_pieces(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
         with self._one_thread(), np.errstate(all="ignore"):

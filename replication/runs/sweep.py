@@ -15,7 +15,7 @@ from replication.runs.launch import train_or_reuse, train_stack
 from replication.runs.task import Machine, Task
 
 Finished = tuple[Task, str | None]  # a run, and why it failed if it did
-STACK = 4  # seeds; more outgrow the caches
+STACK = 4  # seeds
 _KILLED = "its worker was killed, perhaps for lack of memory"
 
 
