@@ -126,7 +126,7 @@ def main() -> None:
     # Longest first ends soonest; but over hours, shortest first gives something to read early.
     failures = train_all(costs, flags, jobs, longest_first=not SCALES[flags.scale].gives_verdicts)
     (out := flags.out / "report").mkdir(parents=True, exist_ok=True)
-    build_report(folders, out, flags.scale, store.id if store else None)
+    build_report(folders, out, flags.scale, store.id if store else None, jobs)
     result |= {"runs_trained": len(costs) - len(failures), "failures": failures}
     tensorboard, page = Path(sysconfig.get_path("scripts"), "tensorboard"), (out / PAGE).resolve()
     text = (

@@ -22,7 +22,7 @@ def test_private_parts_are_used_in_one_file_each():
     ]
     for pattern, home in [
         (r"keras\.src|get_dropout_mask", "keras_internals.py"),
-        (r"numba\.(core|config)|llvmlite", "simd.py"),
+        (r"numba\.(core|config)|llvmlite|_nrt", "simd.py"),
     ]:
         assert [p.name for p in sources if re.search(pattern, p.read_text("utf-8"))] == [home]
 

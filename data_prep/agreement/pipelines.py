@@ -63,11 +63,9 @@ class Batches:
         return lengths
 
     def _prefixes(self, sentences: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        positions = np.arange(lengths.max())
-        real = positions < lengths[:, None]
+        real = np.arange(lengths.max(), dtype=lengths.dtype) < lengths[:, None]
         words = np.full(real.shape, PADDING, np.int32)
-        tokens = (self.store.offsets[sentences, None] + positions)[real]
-        words[real] = self.vocabulary.encode(self.store, tokens)
+        words[real] = self.vocabulary.encode(self.store, self.store.tokens(sentences, lengths))
         return words
 
     def _started(self, words: np.ndarray) -> np.ndarray:

@@ -90,6 +90,13 @@ class Store:
         """Each case's place in `values`."""
         return self._labelling[1]
 
+    def tokens(self, sentences: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """The positions of the first so many words of each sentence, one after another."""
+        before = np.cumsum(lengths, dtype=np.int64) - lengths
+        shifts = np.repeat(self.offsets[sentences] - before, lengths)
+        positions: np.ndarray = shifts + np.arange(len(shifts))
+        return positions
+
     def case_hashes(self) -> np.ndarray:
         hashes: np.ndarray = self.hashes[self.cases["sentence"]]
         return hashes

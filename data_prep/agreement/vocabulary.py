@@ -35,8 +35,8 @@ class Inputs(NamedTuple):
         """Piece by piece: positions in the store, and the input that each belongs to."""
         for first in range(0, len(self.sentences), _INPUTS_AT_ONCE):
             lengths = self.lengths[first : first + _INPUTS_AT_ONCE]
-            inputs, places = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
-            yield self.store.offsets[self.sentences[first + inputs]] + places, first + inputs
+            inputs = np.repeat(np.arange(first, first + len(lengths)), lengths)
+            yield self.store.tokens(self.sentences[first : first + len(lengths)], lengths), inputs
 
 
 @dataclass(frozen=True)

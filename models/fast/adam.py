@@ -7,13 +7,13 @@ from typing import Any
 
 import keras
 import numpy as np
-from numba import njit
 from scipy.special import expit
 
 from models.fast.network import Masks, Network, Pass
 from models.fast.packing import Packing, length_groups
 from models.fast.products import LIBRARY
 from models.fast.rows import scatter_add, softmax_loss
+from models.fast.simd import kernel
 from models.trainers.adam import from_keras_state
 from models.trainers.protocols import Step
 
@@ -23,7 +23,7 @@ SMALL_GROUP, LARGE_GROUP = 2560, 16384
 MAX_LOGITS = 2**26
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _adam(weights: Any, gradient: Any, mean: Any, square: Any, rate: Any) -> float:
     """Updates in place, zeroes the gradient, and returns its sum of squares."""
     total, zero, tiny = np.float32(0), np.float32(0), np.float32(1e-30)

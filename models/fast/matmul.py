@@ -13,7 +13,6 @@ from models.fast.simd import LANES, REGISTERS, loader, matrix_kernel, prefetch, 
 
 WIDE = LANES * REGISTERS // 8  # six rows of this fill three quarters of the registers
 DEPTH = 160  # this many rows of a panel stay in the nearest caches
-LONG = LANES * 8  # enough independent sums to hide the latency of one
 
 
 def _panel_product(width: int) -> Any:
@@ -58,19 +57,22 @@ def _panel_product(width: int) -> Any:
 
 
 _wide_panel, _half_panel, _narrow_panel = map(_panel_product, (WIDE, WIDE // 2, LANES))
-_load_long = loader(LONG)
+_load_wide = loader(WIDE)
 
 
 @matrix_kernel(3, types.intp, types.intp)
 def add_row_product(a: Any, b: Any, out: Any, row: int, out_row: int) -> None:
-    """out[out_row] += a[row] @ b, for a network that reads one stream."""
-    values = a[row]
-    for column in range(0, b.shape[1], LONG):
+    """out[out_row] += a[row] @ b, for a network that reads one stream. Two sums hide latency."""
+    values, depth = a[row], np.uintp(a.shape[1])
+    for column in range(0, b.shape[1], WIDE):
         left = b.shape[1] - column
-        total = _load_long(out, out_row, column, left)
-        for k in range(np.uintp(len(values))):
-            total = total + _load_long(b, k, column, left) * values[k]
-        store(out, out_row, column, left, total)
+        even, odd = _load_wide(out, out_row, column, left), _load_wide(out, out_row, column, 0)
+        for k in range(np.uintp(1), depth, np.uintp(2)):
+            even = even + _load_wide(b, k - np.uintp(1), column, left) * values[k - np.uintp(1)]
+            odd = odd + _load_wide(b, k, column, left) * values[k]
+        if depth % 2:
+            even = even + _load_wide(b, a.shape[1] - 1, column, left) * values[-1]
+        store(out, out_row, column, left, even + odd)
 
 
 @matrix_kernel(3, types.boolean)

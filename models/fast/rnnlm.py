@@ -6,21 +6,23 @@ from typing import Any
 
 import keras
 import numpy as np
-from numba import njit
 
 from models.fast.matmul import add_row_product, matmul
 from models.fast.network import Network
 from models.fast.products import LIBRARY, aligned, aligned_copy
-from models.fast.simd import LANES, load, sigmoid, store
+from models.fast.rows import highest_of, scatter_add
+from models.fast.simd import LANES, at_least, at_most, inlined, kernel, load, sigmoid, store
 from models.fast.stream import read_streams
 from models.trainers.protocols import Step, WeightsAreState
 from models.trainers.rnnlm import BLOCK, ERROR_LIMIT, START_STATE, WEIGHT_DECAY, block_and_reach
 
-_LIMIT, _ONE = np.float32(ERROR_LIMIT), np.float32(1)
-_compiled: Any = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+@inlined
+def _limited(errors: Any, row: int, j: int) -> Any:
+    return at_most(at_least(load(errors, row, j, errors.shape[1] - j), -ERROR_LIMIT), ERROR_LIMIT)
 
 
-@_compiled
+@kernel(fastmath={"reassoc", "contract"})
 def _train(
     inputs: Any,
     targets: Any,
@@ -33,16 +35,16 @@ def _train(
 ) -> tuple[float, float]:
     """`memory` is rings indexed by the token's number, then scratch. `output` is transposed."""
     input_, recurrent, transposed, output = weights
-    symbols, states, from_output, pasts, errors, change = memory
+    symbols, states, from_output, pasts, errors, change, scores = memory
     ring, units = states.shape
-    scores = np.empty(len(output), np.float32)
     loss = square = 0.0
     for position in range(len(inputs)):
         seen += 1
         now, symbol, target = seen % ring, inputs[position], targets[position]
         symbols[now] = symbol
-        for j in range(units):
-            states[now, j], from_output[now, j] = input_[symbol, j], 0
+        for j in range(0, units, LANES):
+            store(states, now, j, units - j, load(input_, symbol, j, units - j))
+            store(from_output, now, j, units - j, load(input_, symbol, j, 0))  # zeros
         add_row_product(states, recurrent, states, (seen - 1) % ring, now)
         for j in range(0, units, LANES):
             store(states, now, j, units - j, sigmoid(load(states, now, j, units - j)))
@@ -52,7 +54,7 @@ def _train(
             for j in range(units):
                 score += output[v, j] * states[now, j]
             scores[v] = score
-        highest, total = scores.max(), np.float32(0)
+        highest, total = highest_of(scores), np.float32(0)
         loss += highest - scores[target]
         for v in range(len(output)):
             scores[v] = math.exp(scores[v] - highest)
@@ -61,9 +63,11 @@ def _train(
         shrink = decay if seen % BLOCK == 0 else np.float32(0)
         for v in range(len(output)):
             error = np.float32(v == target) - scores[v] / total
-            for j in range(units):
-                from_output[now, j] += error * output[v, j]
-                output[v, j] += rate * (error * states[now, j] - shrink * output[v, j])
+            for j in range(0, units, LANES):
+                left = units - j
+                own, state = load(output, v, j, left), load(states, now, j, left)
+                store(from_output, now, j, left, load(from_output, now, j, left) + error * own)
+                store(output, v, j, left, own + rate * (error * state - shrink * own))
         if seen % block:
             continue
 
@@ -71,25 +75,26 @@ def _train(
         errors[:] = 0
         for age in range(reach):
             then, before = (seen - age) % ring, (seen - age - 1) % ring
-            own = np.float32(age < block)
-            for j in range(units):
-                error = min(max(errors[age, j], -_LIMIT), _LIMIT)
-                error += own * min(max(from_output[then, j], -_LIMIT), _LIMIT)
-                errors[age, j] = error * states[then, j] * (_ONE - states[then, j])
-                pasts[age, j] = states[before, j]
+            is_own = np.float32(age < block)
+            for j in range(0, units, LANES):
+                left = units - j
+                both = _limited(errors, age, j) + is_own * _limited(from_output, then, j)
+                state = load(states, then, j, left)
+                store(errors, age, j, left, both * state * (1.0 - state))
+                store(pasts, age, j, left, load(states, before, j, left))
             if age + 1 < reach:
                 add_row_product(errors, transposed, errors, age, age + 1)
         to_input, to_recurrent = change[: len(input_)], change[len(input_) :]
         matmul(pasts[:reach].T, errors[:reach], to_recurrent, False)
         to_input[:] = 0
         for age in range(reach):
-            row = symbols[(seen - age) % ring]
-            for j in range(units):
-                to_input[row, j] += errors[age, j]
+            then = (seen - age) % ring
+            scatter_add(errors[age:], to_input, symbols[then : then + 1])
         for weight, gradient in ((input_, to_input), (recurrent, to_recurrent)):
             for i in range(len(weight)):
-                for j in range(units):
-                    weight[i, j] += rate * (gradient[i, j] - shrink * weight[i, j])
+                for j in range(0, units, LANES):
+                    own, step = load(weight, i, j, units - j), load(gradient, i, j, units - j)
+                    store(weight, i, j, units - j, own + rate * (step - shrink * own))
         if reach > 1:
             for i in range(units):
                 for j in range(units):
@@ -118,6 +123,7 @@ class FastRnnlmTrainer(WeightsAreState):
             aligned_copy(np.full((ring, units), START_STATE)),
             *(aligned(ring, units) for _ in range(3)),
             aligned(len(input_) + units, units),
+            np.empty(output.shape[1], np.float32),
         )
         seen = 0
         for (inputs,), (targets,) in windows.as_numpy_iterator():

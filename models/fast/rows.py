@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
-from models.fast.simd import LANES, exp, load, matrix_kernel, store
+from models.fast.simd import LANES, exp, kernel, load, matrix_kernel, store
 
 IDS = types.Array(types.int32, 1, "A", readonly=True)
 _ROWS = types.Array(types.float32, 2, "C")
@@ -67,8 +67,8 @@ def column_sums(values: np.ndarray, members: int = 1) -> np.ndarray:
     return sums
 
 
-@njit(error_model="numpy", fastmath=True)
-def _highest(values: Any) -> Any:
+@kernel(fastmath=True)
+def highest_of(values: Any) -> Any:
     """Vectorised by ignoring NaN, which still reaches the loss through `exp`."""
     highest = values[0]
     for j in range(len(values)):
@@ -76,14 +76,12 @@ def _highest(values: Any) -> Any:
     return highest
 
 
-@njit(
-    (_ROWS, IDS, types.float32), cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"}
-)
+@kernel((_ROWS, IDS, types.float32), fastmath={"reassoc"})
 def softmax_loss(logits: Any, targets: Any, scale: float) -> float:
     """The summed cross-entropy. `logits` become its gradient, times `scale`."""
     (rows, width), flat, loss = logits.shape, logits.reshape(1, -1), 0.0
     for row in range(rows):
-        highest = _highest(logits[row])
+        highest = highest_of(logits[row])
         for j in range(width):
             logits[row, j] -= highest
         loss -= logits[row, targets[row]]

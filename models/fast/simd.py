@@ -11,6 +11,7 @@ import platform
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,12 +48,13 @@ _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 MATRIX = types.Array(types.float32, 2, "A")
 
 inlined: Any = numba.njit(forceinline=True, error_model="numpy")
+# A kernel makes no arrays, and so need not count references, which costs more than a small step.
+kernel: Any = partial(numba.njit, cache=True, nogil=True, error_model="numpy", _nrt=False)
 
 
 def matrix_kernel(matrices: int, *others: Any) -> Any:
     """Compile once for float32 matrices of any strides, not once for each mix of layouts."""
-    signature = (MATRIX,) * matrices + others
-    return numba.njit(signature, cache=True, nogil=True, error_model="numpy")
+    return kernel((MATRIX,) * matrices + others)
 
 
 class Vector(types.Type):

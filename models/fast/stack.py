@@ -46,7 +46,7 @@ def _forward(
                     ceiling = floor
 
 
-@matrix_kernel(8, _LEVELS, STEPS)
+@matrix_kernel(8, _LEVELS, _LEVELS, STEPS)
 def _backward(
     z: Any,
     dh: Any,
@@ -56,11 +56,11 @@ def _backward(
     d: Any,
     u_t: Any,
     v_t: Any,
+    d_levels: Any,
     levels: Any,
     steps: Any,
 ) -> None:
     """`d` becomes the gradient of the controls before their activations."""
-    d_levels = np.zeros_like(levels)
     for t in range(len(steps) - 1, -1, -1):
         size, token, old, new = steps[t]
         before, now, gates = slice(old, old + size), slice(new, new + size), z[token : token + size]
@@ -100,7 +100,8 @@ class StackPass(EncoderPass):
 
         def undo(d_out: np.ndarray) -> list[np.ndarray]:
             dh, dc, d = np.vstack([h[:first], d_out]), c[:first].copy(), np.zeros_like(controls)
-            _backward(z, dh, c, dc, controls, d, SMALL.operand(u.T), SMALL.operand(v.T), *course)
+            turned = SMALL.operand(u.T), SMALL.operand(v.T)
+            _backward(z, dh, c, dc, controls, d, *turned, np.zeros((rows, 2)), *course)
             pasts = h[packing.steps[packing.times, 2] + packing.rows]
             d_recurrent, d_read = np.vsplit(pasts[first:].T @ z[first:], [-WIDTH])
             d_heads = (np.hsplit(one, [1, 2]) for one in (h[:, :-WIDTH].T @ d, column_sums(d)))

@@ -143,8 +143,10 @@ def ratio(
         for values in (numerators, denominators)
     )
     by_seed = transform(above.sum(axis=1) / below.sum(axis=1))
-    draws = _resamples() if len(clusters) == CLUSTERS else _resamples()[clusters]
-    drawn = np.split(np.vstack([above, below]).astype(np.float32) @ draws, 2)
+    sums = np.zeros((2 * len(above), CLUSTERS), np.float32)
+    sums[:, clusters] = np.vstack([above, below])
+    few = clusters if 8 * len(clusters) < CLUSTERS else slice(None)  # choosing rows copies them
+    drawn = np.split(sums[:, few] @ _resamples()[few], 2)
     with np.errstate(invalid="ignore"):  # a replicate may draw none of a rare kind of item
         replicates = transform(drawn[0].astype(float) / drawn[1]).mean(axis=0)
     is_share, trials = numerators.dtype == bool, 0.0

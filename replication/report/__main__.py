@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--corpus-id", help="a name under RUNS/corpora (default: all of them)")
     flags = parser.parse_args()
     out = flags.out or flags.runs[0] / "report"
-    report = build_report(flags.runs, out, flags.scale, flags.corpus_id)
+    report = build_report(flags.runs, out, flags.scale, flags.corpus_id, core_count())
     for problem in report.problems:
         note(f"warning: {problem}")
     page = str((out / PAGE).resolve())

@@ -5,7 +5,7 @@ import importlib.metadata
 import re
 import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -15,14 +15,16 @@ from markupsafe import Markup, escape
 from tqdm import tqdm
 
 from data_prep.files import replacing
+from data_prep.workers import worker_pool
 from replication.analysis import exports, wording
 from replication.analysis.verdicts import HOW_TO_READ
 from replication.registry import papers
-from replication.report.contents import Contents, contents_of
+from replication.report.contents import Contents, Section, contents_of
 from replication.report.gather import gather
 from replication.runs.folder import write_json
 
 PAGE = "index.html"
+_FIGURES_A_WORKER = 5  # fewer are saved in the time that it takes to start
 
 
 def _emphasised(text: str) -> Markup:
@@ -61,18 +63,30 @@ def made_by() -> str:
     return f"Made on {date.today().isoformat()} by syntax-replication{release}."
 
 
+def _export(sections: Sequence[Section], out: Path, jobs: int) -> dict[str, list[str]]:
+    names = [one.experiment.name for one in sections]
+    displays, sources = [one.display for one in sections], [one.source for one in sections]
+    workers = min(jobs, len(sections) // _FIGURES_A_WORKER)
+    with worker_pool(workers) if workers > 1 else nullcontext() as pool:
+        stems = [out / name for name in names]
+        saved = (pool.map if pool else map)(exports.export, displays, stems, sources)
+        shown = tqdm(saved, "saving figures", len(names), leave=False, delay=1)
+        return dict(zip(names, shown, strict=True))
+
+
 def build_report(
-    folders: Sequence[Path], out: Path, scale: str | None = None, corpus: str | None = None
+    folders: Sequence[Path],
+    out: Path,
+    scale: str | None = None,
+    corpus: str | None = None,
+    jobs: int = 1,
 ) -> Contents:
     contents = contents_of(gather(folders), scale, corpus)
     out.mkdir(parents=True, exist_ok=True)
     for experiment in (one for paper in papers() for one in (*paper.experiments, *paper.beyond)):
         for suffix in exports.SUFFIXES:  # an earlier report's files must not pass for this one's
             (out / f"{experiment.name}.{suffix}").unlink(missing_ok=True)
-    files = {
-        one.experiment.name: exports.export(one.display, out / one.experiment.name, one.source)
-        for one in tqdm(contents.sections, "saving figures", leave=False, delay=1)
-    }
+    files = _export(contents.sections, out, jobs)
     write_json(out / "claims.json", contents.claims)
     write_page(
         out / PAGE, "report.html.jinja", report=contents, files=files, out=out, made=made_by()
