@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from data_prep.cli import Parser, note, run_command, show
+from data_prep.workers import core_count
 from replication.analysis.scales import SCALES
 from replication.analysis.wording import counted, listed
 from replication.report.contents import Contents
