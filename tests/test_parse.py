@@ -75,6 +75,7 @@ def test_the_faster_pipeline_gives_spacys_own_labels():
         FIRST,
         SECOND,
         "I'm sure that  he's got that, and that they can't've had her book.",
+        "There's the geese, y'all. Let's go; they ain't gonna stay, so we gotta let",
     ] * 2
 
     def labels(nlp):

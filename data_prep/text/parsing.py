@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from data_prep.errors import InputError, require
 from data_prep.files import first_lines, replacing
-from data_prep.text.rules import remember_matches
+from data_prep.text.rules import remember_lemmas, remember_matches
 from data_prep.text.words import plain_spelling
 
 PART_WORDS = 25_000
@@ -46,6 +46,8 @@ def pipeline(model: str) -> Any:
         raise InputError(f"--spacy-model {model} needs a tagger and a parser")
     if nlp.has_pipe("attribute_ruler"):
         remember_matches(nlp.get_pipe("attribute_ruler"))
+    if nlp.has_pipe("lemmatizer"):
+        remember_lemmas(nlp.get_pipe("lemmatizer"))
     return nlp
 
 
@@ -98,8 +100,8 @@ def parse_part(paragraphs: list[str], model: str, path: Path) -> Part:
 def _conllu(sentence: Any) -> str:
     lines = []
     for number, token in enumerate(sentence, 1):
-        is_root = token.head.i == token.i
-        head, label = (0, "root") if is_root else (token.head.i - sentence.start + 1, token.dep_)
+        head = token.head.i - sentence.start + 1
+        head, label = (0, "root") if head == number else (head, token.dep_)
         fields = (
             token.text,
             token.lemma_,

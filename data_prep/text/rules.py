@@ -1,6 +1,6 @@
-"""spaCy's attribute ruler, which gives UPOS and FEATS, in a fraction of its time.
+"""spaCy's attribute ruler and lemmatizer, in a fraction of their time.
 
-It tries each rule on each token. Most rules read one token, so their matches can be remembered.
+They try each rule on each token. What a rule makes of one token can be remembered.
 """
 
 from typing import Any
@@ -9,20 +9,47 @@ _OF_ONE_TOKEN = {"LOWER", "IS_SPACE", "TAG", "DEP"}  # all follow from its text,
 
 
 def remember_matches(ruler: Any) -> None:
-    single, others = (type(ruler.matcher)(ruler.vocab) for _ in range(2))
-    for number, rule in enumerate(ruler.patterns):
-        for pattern in rule["patterns"]:
-            is_single = len(pattern) == 1 and set(pattern[0]) <= _OF_ONE_TOKEN
-            (single if is_single else others).add(str(number), [pattern])
-    known: dict[tuple[int, int, int], list[int]] = {}
+    """A ruler with a pattern that reads anything else is left as it is."""
+    patterns = [(rule, one) for rule, own in enumerate(ruler.patterns) for one in own["patterns"]]
+    if not all(set(part) <= _OF_ONE_TOKEN for _, parts in patterns for part in parts):
+        return
+    single = type(ruler.matcher)(ruler.vocab)
+    for number, (_, parts) in enumerate(patterns):
+        for offset, part in enumerate(parts):
+            single.add(f"{number} {offset}", [[part]])
+    known: dict[tuple[int, ...], set[tuple[int, ...]]] = {}
+
+    def parts_matched(document: Any, place: int, key: tuple[int, ...]) -> set[tuple[int, ...]]:
+        if key not in known:
+            alone = single(document[place : place + 1], allow_missing=True)
+            known[key] = {tuple(map(int, ruler.vocab.strings[one[0]].split())) for one in alone}
+        return known[key]
 
     def match(document: Any) -> list[tuple[int, ...]]:
-        found = others(document, allow_missing=True) if len(others) else []
-        for place, token in enumerate(document):
-            if (key := (token.lower, token.tag, token.dep)) not in known:
-                alone = single(document[place : place + 1], allow_missing=True)
-                known[key] = [rule for rule, _, _ in alone]
-            found += [(rule, place, place + 1) for rule in known[key]]
-        return sorted((int(ruler.vocab.strings[one[0]]), *one) for one in found)
+        keys = map(tuple, document.to_array(["LOWER", "TAG", "DEP"]).tolist())
+        matched = [parts_matched(document, place, key) for place, key in enumerate(keys)]
+        found = []
+        for start, own in enumerate(matched):
+            for number in (number for number, offset in own if not offset):
+                rule, end = patterns[number][0], start + len(patterns[number][1])
+                rest = ((number, place - start) in matched[place] for place in range(start, end))
+                if end == start + 1 or (end <= len(matched) and all(rest)):
+                    found.append((rule, 0, start, end))
+        return sorted(found)  # later rules take precedence
 
     ruler.match = match
+
+
+def remember_lemmas(lemmatizer: Any) -> None:
+    """Its own cache leaves out base forms, which are most words."""
+    known: dict[tuple[int, int, int], list[str]] = {}
+
+    def lemmatize(token: Any) -> list[str]:
+        if (key := (token.orth, token.pos, token.morph.key)) not in known:
+            known[key] = lemmatizer.rule_lemmatize(token)
+        return known[key]
+
+    if getattr(lemmatizer, "mode", "") == "rule":
+        lemmatizer.lemmatize, index = lemmatize, lemmatizer.lookups.get_table("lemma_index", {})
+        for tag, words in list(index.items()):
+            index[tag] = set(words)  # it would search a list of 55,000 nouns for each new word
