@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.workloads import Data
+from data_prep.datasets import numpy_batches
 from models import trainer_selection
 from models.networks import agreement, dyck
 
@@ -31,9 +32,9 @@ def rounds(
         model, 0.001, plain=False, seed=0, threads=threads
     )
     return (
-        lambda: [trainer.step(*batch) for batch in data.dataset.as_numpy_iterator()],
+        lambda: [trainer.step(*batch) for batch in numpy_batches(data.dataset)],
         lambda: [
             trainer.logits(words, words != 0 if targets.ndim == 2 else None)
-            for words, targets in data.dataset.as_numpy_iterator()
+            for words, targets in numpy_batches(data.dataset)
         ],
     )

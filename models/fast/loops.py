@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from numba import types
 
 from models.fast import cells
-from models.fast.products import product, project, project_back, weight_gradient
+from models.fast.projections import product, project, project_back, weight_gradient
 from models.fast.rows import IDS, gather, scatter_add, through_masks
 from models.fast.simd import MATRIX, matrix_kernel
 
@@ -18,7 +18,7 @@ STEPS = types.Array(types.intp, 2, "C")
 
 
 class Course(NamedTuple):
-    """What both loops work on."""
+    """What both loops work on. The compiled ones take it as a plain tuple."""
 
     z: Any  # the gates, and afterwards their gradients
     h: Any

@@ -8,7 +8,8 @@ import numpy as np
 
 from models.fast import products
 from models.fast.packing import Packing
-from models.fast.products import aligned, aligned_copy, project, project_back, weight_gradient
+from models.fast.products import aligned, aligned_copy
+from models.fast.projections import project, project_back, weight_gradient
 from models.fast.recurrence import Layer, Recurrence, Workspace, kind_of
 from models.fast.rows import column_sums, fill, owners, through_masks
 

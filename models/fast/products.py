@@ -1,8 +1,4 @@
-"""Matrix products: who computes them, and how Keras's dropout masks enter them.
-
-With recurrent dropout Keras draws a mask for each gate, so a layer's input comes in that many
-`parts`, side by side.
-"""
+"""Matrix products: who computes them, and the layouts that they want."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +6,6 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import overload, register_jitable
 from threadpoolctl import ThreadpoolController
 
 from models.fast.matmul import WIDE, matmul
@@ -80,8 +75,7 @@ def _large(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
         return library(a, getattr(b, "values", b), out, add)
 
     def share(number: int, panels: np.ndarray = b.panels) -> None:
-        columns = range(0, out.shape[1], WIDE)
-        for column in columns[_part(len(columns), number, threads)]:
+        for column in np.array_split(np.arange(0, out.shape[1], WIDE), threads)[number].tolist():
             own = out[:, column : column + WIDE]
             matmul(a, panels[column // WIDE * a.shape[1] :, : own.shape[1]], own, add)
 
@@ -125,41 +119,3 @@ def stacked(multiply: Multiply, members: int) -> Multiply:
             multiply(*three, add)
 
     return multiply if members == 1 else each
-
-
-def product(multiply: Any, a: Any, b: Any, out: Any, add: bool) -> None:
-    multiply(a, b, out, add)
-
-
-@overload(product, inline="always")
-def _compiled_product(multiply, a, b, out, add):  # type: ignore[no-untyped-def]
-    return lambda multiply, a, b, out, add: matmul(a, b, out, add)
-
-
-@register_jitable
-def _part(length: int, index: int, parts: int) -> slice:
-    return slice(length * index // parts, length * (index + 1) // parts)
-
-
-@register_jitable
-def project(multiply: Any, parts: int, x: Any, w: Any, out: Any, add: bool) -> None:
-    """out (+)= x @ w, each part of the columns from its own part of x."""
-    for index in range(parts):
-        own, gate = _part(x.shape[1], index, parts), _part(out.shape[1], index, parts)
-        product(multiply, x[:, own], w[:, gate], out[:, gate], add)
-
-
-@register_jitable
-def project_back(multiply: Any, parts: int, dz: Any, w_t: Any, dx: Any, add: bool) -> None:
-    """dx (+)= the gradient of `project` in x. `w_t` is w transposed."""
-    for index in range(parts):
-        own, gate = _part(dx.shape[1], index, parts), _part(dz.shape[1], index, parts)
-        product(multiply, dz[:, gate], w_t[_part(w_t.shape[0], index, parts)], dx[:, own], add)
-
-
-@register_jitable
-def weight_gradient(multiply: Any, parts: int, x: Any, dz: Any, dw: Any, add: bool) -> None:
-    """dw (+)= the gradient of `project` in w."""
-    for index in range(parts):
-        own, gate = _part(x.shape[1], index, parts), _part(dz.shape[1], index, parts)
-        product(multiply, x[:, own].T, dz[:, gate], dw[:, gate], add)

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from data_prep.agreement.cases import MAX_WORDS
 from data_prep.agreement.vocabulary import Inputs
+from data_prep.datasets import numpy_batches
 from models.networks.agreement import cnn_classifier, recurrent_classifier
 from replication.agreement import scores
 from replication.agreement.training import AgreementTraining
@@ -34,7 +35,7 @@ class ClassifierTraining(AgreementTraining):
         return self.batches.cases(rows)
 
     def log_probabilities(self, rows: np.ndarray) -> np.ndarray:
-        batches = self.examples(rows).as_numpy_iterator()
+        batches = numpy_batches(self.examples(rows))
         return scores.of_each_value(
             np.concatenate([self.trainer.logits(ids) for ids, _ in batches])
         )

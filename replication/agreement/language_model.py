@@ -12,6 +12,7 @@ import tensorflow as tf
 from data_prep.agreement.pipelines import Batches
 from data_prep.agreement.splits import Split, split
 from data_prep.agreement.vocabulary import PADDING, Inputs
+from data_prep.datasets import numpy_batches
 from models.networks.agreement import language_model
 from replication.agreement import scores
 from replication.agreement.methods import Judge
@@ -54,7 +55,7 @@ class LanguageModelTraining(AgreementTraining):
     def loss(self, sentences: np.ndarray) -> float:
         """Mean nats for each word and each sentence's end."""
         nats, predicted = 0.0, 0
-        for words, targets in self.scoring_batches.sentences(sentences).as_numpy_iterator():
+        for words, targets in numpy_batches(self.scoring_batches.sentences(sentences)):
             real = targets != PADDING
             logits = self.trainer.logits(words, real)
             # SciPy's logsumexp makes so many passes that scoring would cost more than training.
@@ -65,7 +66,7 @@ class LanguageModelTraining(AgreementTraining):
 
     def judge_cases(self, rows: np.ndarray) -> pd.DataFrame:
         parts, done = [], 0
-        for words, columns in self.scoring_batches.verb_positions(rows).as_numpy_iterator():
+        for words, columns in numpy_batches(self.scoring_batches.verb_positions(rows)):
             offsets = np.arange(words.shape[1]) - columns[:, None]
             logits = self.trainer.logits(words, (offsets == 0) | (offsets == 1))
             cases = self.store.cases[rows[done : done + len(words)]]

@@ -12,6 +12,7 @@ import tensorflow as tf
 from data_prep.agreement.pipelines import Batches
 from data_prep.agreement.vocabulary import Inputs, Vocabulary
 from data_prep.cli import note
+from data_prep.datasets import numpy_batches
 from models.keras_internals import seeded
 from models.trainer_selection import agreement_trainer
 from models.trainers.protocols import AgreementTrainer, Step
@@ -75,7 +76,7 @@ class AgreementTraining(Training):
 
     def steps(self, history: History) -> Iterator[Step]:
         order = np.random.default_rng([self.settings.seed, 1, len(history)])
-        for words, targets in self.examples(order.permutation(self.train_rows)).as_numpy_iterator():
+        for words, targets in numpy_batches(self.examples(order.permutation(self.train_rows))):
             yield self.trainer.step(words, targets)
 
     def keeps(self, history: History) -> bool:

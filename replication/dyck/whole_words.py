@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from data_prep.datasets import numpy_batches
 from data_prep.dyck.sampler import word_lengths
 from data_prep.dyck.windows import whole_words
 from data_prep.errors import InputError
@@ -56,12 +57,12 @@ class WholeWordTraining(DyckTraining):
     def steps(self, history: History) -> Iterator[Step]:
         s = self.settings
         order = np.random.default_rng([s.seed, 1, len(history)]).permutation(s.train_words)
-        for inputs, targets in whole_words(self.train, s.batch_size, order).as_numpy_iterator():
+        for inputs, targets in numpy_batches(whole_words(self.train, s.batch_size, order)):
             step = self.trainer.step(inputs, targets)
             yield step._replace(examples=step.predictions)
 
     def read(self, symbols: np.ndarray, exactly: bool) -> np.ndarray:
-        batches = whole_words(symbols, _WORDS_AT_ONCE).as_numpy_iterator()
+        batches = numpy_batches(whole_words(symbols, _WORDS_AT_ONCE))
         return np.concatenate([self.trainer.logits(ids, ids != 0)[:, 1:] for ids, _ in batches])
 
     def keeps(self, history: History) -> bool:

@@ -1,13 +1,10 @@
 """The epoch loop of every run: progress, TensorBoard, checkpoints and resuming."""
 
-import json
 import math
 import time
-import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import Any
 
 import keras
@@ -15,14 +12,14 @@ import numpy as np
 from tqdm import tqdm
 
 from data_prep.cli import note
-from data_prep.errors import InputError, RunError
-from data_prep.files import replacing
+from data_prep.errors import RunError
 from models.trainers.protocols import KerasState, Step, Trainer
+from replication.runs import checkpoints
 from replication.runs.board import Board
-from replication.runs.folder import CHECKPOINT, DIVERGED, FORMAT_VERSION, HISTORY
+from replication.runs.folder import CHECKPOINT, DIVERGED, HISTORY
 from replication.runs.task import Job, Outcome, Task
 
-History = list[dict[str, float]]  # for each epoch, TensorBoard's tags and their values
+History = checkpoints.History
 DIVERGED_LOSS = 200  # nats; guessing among ten million words costs 16
 _POINTS_AN_EPOCH = 5
 _MAX_STEPS_A_POINT = 200
@@ -90,7 +87,9 @@ class _Course:
         self.history: History = []
         self.kept = self.trainer.get_weights()
         if self.checkpoint.exists():
-            self.history, self.kept = _restore(self.checkpoint, self.trainer, job.device.is_gpu)
+            self.history, self.kept = checkpoints.restore(
+                self.checkpoint, self.trainer, job.device.is_gpu
+            )
             self._say(f"Resuming after epoch {len(self.history)}")
         self.board = exits.enter_context(closing(Board(job.folder, settings)))
 
@@ -112,7 +111,7 @@ class _Course:
         elif training.rolls_back:
             self.trainer.set_weights(self.kept)
         self.board.write(epoch, len(history))
-        _save(self.checkpoint, history, self.trainer, self.kept, self.job.device.is_gpu)
+        checkpoints.save(self.checkpoint, history, self.trainer, self.kept, self.job.device.is_gpu)
         self._say(
             f"epoch {len(history)}: loss {epoch['train/loss']:.4f}, "
             f"validation loss {epoch['validation/loss']:.4f}, "
@@ -181,29 +180,6 @@ def _train_epoch(courses: list[_Course]) -> None:
 def _check(loss: float, epoch: int) -> None:
     if not loss < DIVERGED_LOSS:
         raise RunError(f"{DIVERGED} in epoch {epoch} (loss {loss:.3g}); lower --learning-rate")
-
-
-def _save(
-    path: Path, history: History, trainer: Trainer, kept: list[np.ndarray], gpu: bool
-) -> None:
-    about = {"format_version": FORMAT_VERSION, "history": history, "kept": len(kept)}
-    with replacing(path) as file:
-        np.savez(file, *kept, *trainer.get_state(), about=json.dumps(about | {"gpu": gpu}))
-
-
-def _restore(path: Path, trainer: Trainer, gpu: bool) -> tuple[History, list[np.ndarray]]:
-    try:
-        with np.load(path) as saved:
-            about = json.loads(str(saved["about"]))
-            arrays = [saved[f"arr_{index}"] for index in range(len(saved) - 1)]
-        if about["format_version"] > FORMAT_VERSION:
-            raise ValueError("a newer release wrote it")
-        if about["gpu"] != gpu:
-            raise ValueError(f"it was begun with --device {'gpu' if about['gpu'] else 'cpu'}")
-        trainer.set_state(arrays[about["kept"] :])
-    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: cannot resume ({error}); delete it to start again") from None
-    return about["history"], arrays[: about["kept"]]
 
 
 def _describe_layers(model: keras.Model) -> list[dict[str, Any]]:
