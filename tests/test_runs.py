@@ -18,7 +18,7 @@ from replication.agreement.settings import ClassifierSettings, LanguageModelSett
 from replication.dyck.settings import DyckSettings
 from replication.dyck.streams import RnnlmTraining
 from replication.registry import TRAINABLE, load_run
-from replication.runs import training as loop
+from replication.runs import checkpoints
 from replication.runs.folder import is_finished, run_folder
 from replication.runs.launch import train_or_reuse
 
@@ -81,13 +81,13 @@ def test_a_resumed_run_equals_an_unbroken_one(settings, store, tmp_path, monkeyp
     train_or_reuse(settings, tmp_path).folder.rename(tmp_path / "unbroken")
     saves = []
 
-    def save_then_stop(*arguments, save=loop._save):
+    def save_then_stop(*arguments, save=checkpoints.save):
         save(*arguments)
         saves.append(len(arguments[1]))
         if len(saves) == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(loop, "_save", save_then_stop)
+    monkeypatch.setattr(checkpoints, "save", save_then_stop)
     with pytest.raises(KeyboardInterrupt):
         train_or_reuse(settings, tmp_path)
     assert not is_finished(settings, tmp_path)

@@ -9,7 +9,7 @@ import numpy as np
 
 from models.fast.network import Network, Pass, State
 from models.fast.products import LIBRARY
-from models.fast.rows import softmax_loss
+from models.fast.rows import owners, softmax_loss, through_masks
 from models.fast.stream import read_streams, rectangle
 from models.trainers.protocols import Step, WeightsAreState
 
@@ -35,7 +35,7 @@ class FastBpttTrainer(WeightsAreState):
 
     def _squared(self, values: np.ndarray) -> np.ndarray:
         own = values.reshape(self.members, -1)
-        squares: np.ndarray = np.vecdot(own, own).astype(float)
+        squares: np.ndarray = np.vecdot(own, own)
         return squares
 
     def gradients(
@@ -70,13 +70,14 @@ class FastBpttTrainer(WeightsAreState):
     def _updates(self, windows: Iterator[Any], rate: float) -> Iterator[list[Step]]:
         state, latest = None, np.zeros(self.members)
         trained = self.network.weights[0 if self.network.learns_embedding else 1 :]
+        scales = np.empty((self.members, max(w.shape[1] for w in trained)), np.float32)
         for index, (inputs, targets) in enumerate(windows):
             needs_norm, size = index % self.norm_every == 0, inputs.size
             costs, gradients, norms, state = self.gradients(inputs, targets, state, needs_norm)
             latest = np.where(norms < 0, latest, norms)
-            scale = np.float32(rate * self.clip / np.maximum(norms, self.clip)[:, None])
-            for weight, gradient in zip(trained, gradients, strict=True):
-                weight -= (scale * gradient.reshape(self.members, -1)).reshape(weight.shape)
+            scales[:] = -rate * self.clip / np.maximum(norms, self.clip)[:, None]
+            for weight, gradient in zip(trained, gradients, strict=True):  # += its scale × gradient
+                through_masks(weight, gradient, scales, owners(len(weight), self.members), True)
             self.network.refresh()
             both = zip(costs, latest.tolist(), strict=True)
             yield [Step(cost / inputs.shape[1], norm, size, size) for cost, norm in both]

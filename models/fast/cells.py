@@ -70,8 +70,8 @@ def lstm_backward(z: Any, c_before: Any, c: Any, dh: Any, dc: Any) -> None:
             store(dc, row, j, left, d_cell * f)
 
 
-@matrix_kernel(5)
-def gru_forward(z: Any, recurrent: Any, bias: Any, h_before: Any, h: Any) -> None:
+@matrix_kernel(6)
+def gru_forward(z: Any, recurrent: Any, bias: Any, reset: Any, h_before: Any, h: Any) -> None:
     """Keras's default GRU, which resets the recurrent product and its own bias."""
     rows, units = h.shape
     for row in range(rows):
@@ -86,7 +86,7 @@ def gru_forward(z: Any, recurrent: Any, bias: Any, h_before: Any, h: Any) -> Non
             last = 2 * units + j
             from_state = r * (load(recurrent, row, last, left) + load(bias, 0, last, left))
             g = tanh(load(z, row, last, left) + from_state)
-            store(recurrent, row, last, left, from_state)
+            store(reset, row, j, left, from_state)
             store(z, row, last, left, g)
             store(h, row, j, left, g + u * (load(h_before, row, j, left) - g))
 
@@ -107,20 +107,23 @@ def _blend_backward(z: Any, h_before: Any, dh: Any, dh_before: Any, row: int, j:
     return d_update, d_candidate
 
 
-@matrix_kernel(5)
-def gru_backward(z: Any, recurrent: Any, h_before: Any, dh: Any, dh_before: Any) -> None:
-    """Also overwrites the recurrent product with its own gradient."""
+@matrix_kernel(6)
+def gru_backward(
+    z: Any, recurrent: Any, reset: Any, h_before: Any, dh: Any, dh_before: Any
+) -> None:
+    """`recurrent` gets the recurrent product's gradient, and `reset` the candidate's part of it."""
     rows, units = dh.shape
     for row in range(rows):
         for j in range(0, units, LANES):
             left = units - j
             d_update, d_candidate = _blend_backward(z, h_before, dh, dh_before, row, j)
             r = load(z, row, units + j, left)
-            d_reset = d_candidate * load(recurrent, row, 2 * units + j, left) * (1.0 - r)
+            d_reset = d_candidate * load(reset, row, j, left) * (1.0 - r)
             store(z, row, units + j, left, d_reset)
             store(recurrent, row, j, left, d_update)
             store(recurrent, row, units + j, left, d_reset)
             store(recurrent, row, 2 * units + j, left, d_candidate * r)
+            store(reset, row, j, left, d_candidate * r)
 
 
 @matrix_kernel(3)

@@ -22,8 +22,9 @@ class Course(NamedTuple):
 
     z: Any  # the gates, and afterwards their gradients
     h: Any
-    other: Any  # an LSTM's cell state, a GRU's recurrent product, or an early GRU's reset state
+    other: Any  # an LSTM's cell state, or what a GRU has reset
     pasts: Any  # room for the states before some tokens, as the gates see them
+    products: Any  # and for a GRU's recurrent products of those, or their gradients
     masks: Any  # of the state; it has no rows if there is no dropout
     ids: Any  # each token's row of the table, which holds what it adds to its gates
     rows: Any  # each token's sequence
@@ -34,7 +35,7 @@ class Course(NamedTuple):
 
 
 def forward(course: Course, table: Any, kernels: Any, biases: Any, multiply: Any) -> None:
-    z, h, other, pasts, masks, ids, rows, steps, kind, from_zero, has_inputs = course
+    z, h, other, pasts, products, masks, ids, rows, steps, kind, from_zero, has_inputs = course
     starts, units = len(h) - len(z), h.shape[1]
     both, members, parts = 2 * units, kernels.shape[0] // units, pasts.shape[1] // units
     for size, token, old, new in steps:
@@ -51,12 +52,13 @@ def forward(course: Course, table: Any, kernels: Any, biases: Any, multiply: Any
             product(multiply, own, kernel[:, both:], gates[:, both:], True)
             cells.early_gru_blend(gates, before, after)
             continue
+        out = products[:size] if kind == GRU else gates
         if old >= starts or not from_zero:
-            project(multiply, parts, past, kernel, own if kind == GRU else gates, kind != GRU)
+            project(multiply, parts, past, kernel, out, kind != GRU)
         elif kind == GRU:
-            own[:] = 0
+            out[:] = 0
         if kind == GRU:
-            cells.gru_forward(gates, own, biases[member:], before, after)
+            cells.gru_forward(gates, out, biases[member:], own, before, after)
         elif kind == LSTM:
             cells.lstm_forward(gates, other[old : old + size], own, after)
         else:
@@ -66,10 +68,10 @@ def forward(course: Course, table: Any, kernels: Any, biases: Any, multiply: Any
 def backward(
     course: Course, dh: Any, dc: Any, kernels_t: Any, d_table: Any, d_kernels: Any, multiply: Any
 ) -> None:
-    z, h, other, pasts, masks, ids, rows, steps, kind, from_zero, _ = course
+    z, h, other, pasts, products, masks, ids, rows, steps, kind, from_zero, _ = course
     starts, (width, units) = len(dc), (z.shape[1], h.shape[1])
     both, members, parts = 2 * units, len(d_kernels) // units, pasts.shape[1] // units
-    d_products, waiting = other[starts:] if kind == GRU else z, 0
+    waiting = 0  # tokens, in the last rows of `pasts`, that the kernel's gradient still lacks
     for size, token, old, new in steps[::-1]:
         gates, before, own = z[token : token + size], h[old : old + size], other[new : new + size]
         d_before, d_after = dh[old : old + size], dh[new : new + size]
@@ -81,7 +83,7 @@ def backward(
             product(multiply, gates[:, both:], kernel_t[both:], d_reset, False)
             cells.early_gru_reset_backward(gates, before, d_reset, d_before)
         elif kind == GRU:
-            cells.gru_backward(gates, own, before, d_after, d_before)
+            cells.gru_backward(gates, products[-waiting - size :], own, before, d_after, d_before)
         elif kind == LSTM:
             cells.lstm_backward(gates, other[old : old + size], own, d_after, dc[rows[token] :])
         else:
@@ -90,7 +92,8 @@ def backward(
         reach = both if kind == EARLY_GRU else width
         first = token + size * (is_first and from_zero)  # a zero state adds to no gradient
         waiting += token + size - first
-        past, d_own = pasts[len(pasts) - waiting :], d_products[first : first + waiting]
+        past = pasts[len(pasts) - waiting :]
+        d_own = products[len(pasts) - waiting :] if kind == GRU else z[first : first + waiting]
         if not is_first:  # no gradient leaves the window
             back, add = past[:size] if len(masks) else d_before, len(masks) == 0
             project_back(multiply, parts, d_own[:size, :reach], kernel_t[:reach], back, add)
@@ -107,7 +110,7 @@ def backward(
             waiting = 0
 
 
-_FIELDS = (*(MATRIX,) * 5, IDS, IDS, STEPS, types.intp, types.boolean, types.boolean)
+_FIELDS = (*(MATRIX,) * 6, IDS, IDS, STEPS, types.intp, types.boolean, types.boolean)
 _COURSE = types.Tuple(_FIELDS)
 compiled_forward = matrix_kernel(0, _COURSE, *(MATRIX,) * 3, types.none)(forward)
 compiled_backward = matrix_kernel(0, _COURSE, *(MATRIX,) * 5, types.none)(backward)

@@ -63,20 +63,21 @@ class Network:
             ours[:] = np.reshape(theirs, ours.shape)
         self.refresh()
 
-    def refresh(self) -> None:
-        def turned(w: np.ndarray) -> np.ndarray:
-            return w.reshape(self.members, -1, w.shape[1]).mT.reshape(-1, len(w) // self.members)
+    def turned(self, w: np.ndarray) -> np.ndarray:
+        """Each member's part, transposed."""
+        return w.reshape(self.members, -1, w.shape[1]).mT.reshape(-1, len(w) // self.members)
 
+    def refresh(self) -> None:
         for layer in self.layers:
-            three = layer.recurrent, turned(layer.recurrent), turned(layer.kernel)
+            three = layer.recurrent, self.turned(layer.recurrent), self.turned(layer.kernel)
             layer.operands = list(map(self.products.operand, three))
-        self.output_transposed = self.output_products.operand(turned(self.output))
+        self.output_transposed = self.output_products.operand(self.turned(self.output))
 
     def logits(self, hidden: np.ndarray) -> np.ndarray:
         logits = aligned(len(hidden), self.output.shape[1])
         self.multiply_output(hidden, self.output, logits, False)
         if self.output_bias is not None:
-            fill(logits, self.output_bias, add=True)
+            logits.reshape(self.members, -1, logits.shape[1])[:] += self.output_bias[:, None]
         return logits
 
 
@@ -136,8 +137,13 @@ class Pass:
         else:
             fill(d_hidden)
             d_hidden[tokens], hidden = np.dot(d_logits, network.output_transposed), hidden[tokens]
-        d_output = np.empty_like(network.output)
-        network.multiply_output(hidden.T, d_logits, d_output, False)
+        if network.output_products is products.SMALL:  # so that its rows fill the vector lanes
+            turned = np.empty_like(network.output_transposed)
+            network.multiply_output(d_logits.T, hidden, turned, False)
+            d_output = network.turned(turned).copy()
+        else:
+            d_output = np.empty_like(network.output)
+            network.multiply_output(hidden.T, d_logits, d_output, False)
         d_bias = [] if network.output_bias is None else [column_sums(d_logits, network.members)]
         return [*self.through_layers(), d_output, *d_bias]
 

@@ -74,8 +74,11 @@ def _large(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
     if not isinstance(b, _Kernel) or len(a) > _MANY_ROWS or not threads:
         return library(a, getattr(b, "values", b), out, add)
 
+    columns = range(0, out.shape[1], WIDE)
+    each = -(-len(columns) // threads)
+
     def share(number: int, panels: np.ndarray = b.panels) -> None:
-        for column in np.array_split(np.arange(0, out.shape[1], WIDE), threads)[number].tolist():
+        for column in columns[number * each : (number + 1) * each]:
             own = out[:, column : column + WIDE]
             matmul(a, panels[column // WIDE * a.shape[1] :, : own.shape[1]], own, add)
 

@@ -11,8 +11,7 @@ from models.fast.packing import Packing
 from models.fast.products import SMALL, Products, spaced
 from models.fast.rows import column_sums, fill
 
-# For each kind of cell: its gates, its states, and the width of `other` in layers' widths.
-_SHAPES = {loops.LSTM: (4, 2, 1), loops.GRU: (3, 1, 3), loops.EARLY_GRU: (3, 1, 1)}
+_GATES = {loops.LSTM: 4, loops.GRU: 3, loops.EARLY_GRU: 3}
 _WAITING = 96  # tokens; fewer are not worth a pass over a small kernel's gradient
 
 
@@ -46,7 +45,7 @@ class Layer:
     bias: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        self.gates, self.states, self.other_parts = _SHAPES.get(self.kind, (1, 1, 0))
+        self.gates = _GATES.get(self.kind, 1)
         self.operands: list[Any] = []  # the recurrent kernel, then that and the other transposed
         self.units = self.recurrent.shape[1] // self.gates
         bias = 0 * self.recurrent[:: self.units] if self.bias is None else self.bias
@@ -71,14 +70,15 @@ class Recurrence:
         self.multiply = None if products is SMALL else products.multiply
         units, rows = layer.units, packing.sequences + packing.tokens
         self.h, self.dh = space.get("h", rows, units), space.get("dh", rows, units)
-        other = space.get("other", rows, layer.other_parts * units)
-        self.state = [self.h, other][: layer.states]
+        other = space.get("other", rows, units)
+        self.state = [self.h, other][: 1 + (layer.kind == loops.LSTM)]
         self.z = space.get("z", packing.tokens, layer.gates * units)
         self.d_outputs = self.dh[packing.sequences :]  # the caller fills this before `backward`
         waiting = len(packing.lengths) + (packing.tokens if self.multiply else _WAITING)
         pasts = space.get("pasts", waiting, masks.shape[1] or units)
+        room = pasts, space.get("products", waiting, 3 * units * (layer.kind == loops.GRU))
         course = ids, packing.rows, packing.steps, layer.kind, packing.from_zero, has_inputs
-        self.course = loops.Course(self.z, self.h, other, pasts, masks, *course)
+        self.course = loops.Course(self.z, self.h, other, *room, masks, *course)
 
     def forward(self, table: np.ndarray, start: list[np.ndarray] | None) -> np.ndarray:
         for index, state in enumerate(self.state):
@@ -102,5 +102,5 @@ class Recurrence:
         d_bias = column_sums(d_table, members)
         if layer.kind == loops.GRU:  # its two differ only in the candidate's part
             d_bias, last = np.repeat(d_bias, 2, axis=0), slice(2 * layer.units, None)
-            d_bias[1::2, last] = column_sums(self.course.other[starts:, last], members)
+            d_bias[1::2, last] = column_sums(self.course.other[starts:], members)
         return [d_table, d_recurrent, d_bias][: 2 if layer.bias is None else 3]

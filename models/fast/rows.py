@@ -55,10 +55,10 @@ def owners(rows: int, members: int) -> np.ndarray:
     return np.repeat(np.arange(members, dtype=np.int32), rows // members)
 
 
-def fill(out: np.ndarray, rows: np.ndarray | None = None, add: bool = False) -> None:
-    """out (+)= each member's row, or 0. NumPy takes several times as long if there are gaps."""
+def fill(out: np.ndarray, rows: np.ndarray | None = None) -> None:
+    """out[:] = each member's row, or 0. NumPy takes several times as long if there are gaps."""
     rows = np.zeros((1, out.shape[1]), np.float32) if rows is None else rows
-    gather(rows, out, owners(len(out), len(rows)), add)
+    gather(rows, out, owners(len(out), len(rows)), False)
 
 
 def column_sums(values: np.ndarray, members: int = 1) -> np.ndarray:
