@@ -26,6 +26,7 @@ def several_groups_a_batch(monkeypatch):
     monkeypatch.setattr(adam, "SMALL_GROUP", 40)
     monkeypatch.setattr(adam, "LARGE_GROUP", 40)
     monkeypatch.setattr(recurrence, "_WAITING", 7)
+    monkeypatch.setattr(recurrence, "_WAITING_IF_LARGE", 15)
 
 
 def assert_all_close(ours, theirs, atol=2e-6):

@@ -3,8 +3,10 @@
 They try each rule on each token. What a rule makes of one token can be remembered.
 """
 
+from functools import cache
 from typing import Any
 
+Parts = set[tuple[int, ...]]  # a pattern's number, and the place of one of its tokens
 _OF_ONE_TOKEN = {"LOWER", "IS_SPACE", "TAG", "DEP"}  # all follow from its text, tag and label
 
 
@@ -17,12 +19,16 @@ def remember_matches(ruler: Any) -> None:
     for number, (_, parts) in enumerate(patterns):
         for offset, part in enumerate(parts):
             single.add(f"{number} {offset}", [[part]])
-    known: dict[tuple[int, ...], set[tuple[int, ...]]] = {}
+    known: dict[tuple[int, ...], Parts] = {}
 
-    def parts_matched(document: Any, place: int, key: tuple[int, ...]) -> set[tuple[int, ...]]:
+    @cache  # so that a million words share a few hundred sets
+    def parts_named(*names: int) -> Parts:
+        return {tuple(map(int, ruler.vocab.strings[name].split())) for name in names}
+
+    def parts_matched(document: Any, place: int, key: tuple[int, ...]) -> Parts:
         if key not in known:
             alone = single(document[place : place + 1], allow_missing=True)
-            known[key] = {tuple(map(int, ruler.vocab.strings[one[0]].split())) for one in alone}
+            known[key] = parts_named(*(name for name, _, _ in alone))
         return known[key]
 
     def match(document: Any) -> list[tuple[int, ...]]:

@@ -12,7 +12,7 @@ from models.fast.products import SMALL, Products, spaced
 from models.fast.rows import column_sums, fill
 
 _GATES = {loops.LSTM: 4, loops.GRU: 3, loops.EARLY_GRU: 3}
-_WAITING = 96  # tokens; fewer are not worth a pass over a small kernel's gradient
+_WAITING, _WAITING_IF_LARGE = 96, 8192  # tokens; fewer are not worth a pass over a gradient
 
 
 class Workspace:
@@ -74,7 +74,7 @@ class Recurrence:
         self.state = [self.h, other][: 1 + (layer.kind == loops.LSTM)]
         self.z = space.get("z", packing.tokens, layer.gates * units)
         self.d_outputs = self.dh[packing.sequences :]  # the caller fills this before `backward`
-        waiting = len(packing.lengths) + (packing.tokens if self.multiply else _WAITING)
+        waiting = len(packing.lengths) + (_WAITING_IF_LARGE if self.multiply else _WAITING)
         pasts = space.get("pasts", waiting, masks.shape[1] or units)
         room = pasts, space.get("products", waiting, 3 * units * (layer.kind == loops.GRU))
         course = ids, packing.rows, packing.steps, layer.kind, packing.from_zero, has_inputs
