@@ -111,7 +111,7 @@ def test_setup_chooses_python_and_cuda(tmp_path):
         ("data_prep.agreement {}", 20_000, "corpora"),
         pytest.param(
             "replication.dyck --epochs 1 --train-words 999",
-            2500,
+            2000,
             "tensorboard",
             marks=pytest.mark.slow,
         ),

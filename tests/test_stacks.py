@@ -47,9 +47,11 @@ def assert_as_alone(runs, out):
         np.testing.assert_equal(*(run.load_model().get_weights() for run in pair))
 
 
-@pytest.mark.parametrize("model", ["lstm", "gru"])
-def test_a_seed_gives_the_same_numbers_stacked_or_alone(model, tmp_path, stack_sizes):
-    runs = seeds(replace(SMALL, model=model), 4)
+@pytest.mark.parametrize(
+    ("model", "units", "bptt"), [("lstm", 64, 16), ("gru", 5, 3), ("gru", 1, 1)]
+)
+def test_a_seed_gives_the_same_numbers_stacked_or_alone(model, units, bptt, tmp_path, stack_sizes):
+    runs = seeds(replace(SMALL, model=model, units=units, bptt=bptt), 4)
     assert attempt_stack(runs, tmp_path, Machine()) == [(run, None) for run in runs]
     assert stack_sizes == [4, 4, 4]
     assert_as_alone(runs, tmp_path)

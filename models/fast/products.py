@@ -69,7 +69,7 @@ def library(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
 
 
 def _large(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
-    """A library repacks a kernel at every step. Apple's, which reports no threads, wins anyway."""
+    """A library repacks a kernel at every step. Apple's, which reports no threads, is left to."""
     threads = max((one.num_threads for one in LIBRARY.lib_controllers), default=0)
     if not isinstance(b, _Kernel) or len(a) > _MANY_ROWS or not threads:
         return library(a, getattr(b, "values", b), out, add)

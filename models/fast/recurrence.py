@@ -76,9 +76,9 @@ class Recurrence:
         self.d_outputs = self.dh[packing.sequences :]  # the caller fills this before `backward`
         waiting = len(packing.lengths) + (_WAITING_IF_LARGE if self.multiply else _WAITING)
         pasts = space.get("pasts", waiting, masks.shape[1] or units)
-        room = pasts, space.get("products", waiting, 3 * units * (layer.kind == loops.GRU))
+        gru_products = space.get("products", waiting, 3 * units * (layer.kind == loops.GRU))
         course = ids, packing.rows, packing.steps, layer.kind, packing.from_zero, has_inputs
-        self.course = loops.Course(self.z, self.h, other, *room, masks, *course)
+        self.course = loops.Course(self.z, self.h, other, pasts, gru_products, masks, *course)
 
     def forward(self, table: np.ndarray, start: list[np.ndarray] | None) -> np.ndarray:
         for index, state in enumerate(self.state):
