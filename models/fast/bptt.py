@@ -97,8 +97,10 @@ class FastBpttTrainer(WeightsAreState):
         with self._one_thread(), np.errstate(all="ignore"):  # divergence shows in the loss
             yield from ([*chain(*steps)] for steps in zip(*updates, strict=True))
         for stack, group in zip(stacks, groups, strict=True):
-            for index, member in enumerate(group):
-                member.set_weights([np.vsplit(w, len(group))[index] for w in stack.network.weights])
+            if len(group) > 1:  # a lone member trained its own weights
+                parts = [np.vsplit(weight, len(group)) for weight in stack.network.weights]
+                for member, *own in zip(group, *parts, strict=True):
+                    member.set_weights(own)
 
     def _stack(self, members: list[Self]) -> Self:
         stack = members[0]

@@ -73,8 +73,8 @@ def train_or_reuse(
     return Run(folder, read_json(folder / RECORD), settings)
 
 
-def train_stack(seeds: Sequence[Task], out: Path, machine: Machine) -> None:
-    """Trains those of these seeds of one setting that are neither finished nor in training."""
+def train_stack(seeds: Sequence[Task], out: Path, machine: Machine) -> list[Task]:
+    """Trains and returns the seeds that are neither finished nor in training, if several are."""
     check_models_package()
     folders = {}
     with ExitStack() as locks:
@@ -84,8 +84,10 @@ def train_stack(seeds: Sequence[Task], out: Path, machine: Machine) -> None:
                 locks.enter_context(FileLock(folder / _LOCK, timeout=0))
                 if not (folder / METRICS).exists():
                     folders[settings] = folder
-        if len(folders) > 1:
-            _train(folders, out, machine)
+        if len(folders) < 2:
+            return []
+        _train(folders, out, machine)
+    return list(folders)
 
 
 def _train(folders: Mapping[Task, Path], out: Path, machine: Machine) -> None:

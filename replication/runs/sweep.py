@@ -31,10 +31,11 @@ def attempt(settings: Task, out: Path, machine: Machine) -> str | None:
 
 def attempt_stack(seeds: Sequence[Task], out: Path, machine: Machine) -> list[Finished]:
     """If a stack stops, each seed goes on alone from its checkpoint, and so fails alone."""
+    done = []
     if len(seeds) > 1:
         with suppress(Exception):
-            train_stack(seeds, out, machine)
-    return [(settings, attempt(settings, out, machine)) for settings in seeds]
+            done = train_stack(seeds, out, machine)
+    return [(run, None if run in done else attempt(run, out, machine)) for run in seeds]
 
 
 def in_stacks(costs: Mapping[Task, float], jobs: int) -> list[list[Task]]:
