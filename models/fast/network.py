@@ -52,6 +52,8 @@ class Network:
         self.multiply = products.library if is_wide else self.products.multiply
         if is_wide and many_rows:  # a stream's steps are too short to loop over in Python
             self.products = products.WIDE_PRODUCTS
+        elif self.products is products.SMALL and many_rows:
+            self.multiply = products.by_size
         self.multiply_output = self.output_products.multiply
         self.workspaces = _Workspaces()
         self.refresh()

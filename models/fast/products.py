@@ -17,6 +17,7 @@ LIBRARY = ThreadpoolController().select(user_api="blas")  # once, since it takes
 LARGE_UNITS = 512  # above this a recurrent kernel outgrows the caches and wants repacking
 WIDE_UNITS = 192  # above this a library is faster, unless a product has few rows
 _FEW_ROWS = 30  # up to here a library spends longer repacking than it gains
+NARROW = 128  # with a side this short, repacking does not pay either
 _MANY_ROWS = 1024  # past this the repacking is a small part of a product
 _HELPERS = ThreadPoolExecutor()
 
@@ -77,6 +78,11 @@ def library(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
 
 def _wide(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
     (matmul if len(a) <= _FEW_ROWS else library)(a, b, out, add)
+
+
+def by_size(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
+    """For a product over a whole group of tokens, which may outgrow the caches."""
+    (matmul if min(*a.shape, b.shape[1]) <= NARROW else library)(a, b, out, add)
 
 
 def _large(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
