@@ -5,7 +5,8 @@ import importlib.util
 import platform
 import tempfile
 from argparse import Namespace
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -13,12 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import contenders
+from benchmarks import contenders, same_perplexity
 from benchmarks.workloads import WORKLOADS, Workload, is_recurrent, seconds
 from data_prep.agreement.options import add_corpus_flags, open_corpus
 from data_prep.cli import Parser, note, run_command, show
 from data_prep.dyck.sampler import sample
 from data_prep.errors import InputError
+from data_prep.lm.store import prepare_text
 from data_prep.workers import core_count, worker_pool
 from replication.dyck.settings import DyckSettings
 from replication.runs.networks import is_encoder
@@ -77,8 +79,17 @@ def data_lines(flags: Any, summary: dict[str, Any]) -> list[str]:
     return lines
 
 
+@contextmanager
+def _processes(count: int, cores: int) -> Iterator[list[Any]]:
+    with ExitStack() as stack:
+        pools = [stack.enter_context(worker_pool(1)) for _ in range(count)]
+        for pool in pools:
+            pool.submit(contenders.hold_to_cores, cores).result()
+        yield pools
+
+
 def main() -> None:
-    names = [*WORKLOADS, "data"]
+    names = [*WORKLOADS, same_perplexity.NAME, "data"]
     parser = Parser("benchmarks", __doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     parser.add_argument("--rounds", type=int, choices=range(1, 51), metavar="N", default=5)
@@ -88,13 +99,10 @@ def main() -> None:
     if not importlib.util.find_spec("torch"):
         raise InputError('the benchmark needs PyTorch: pip install -e ".[benchmarks]"')
     store = open_corpus(flags)
-    rows, results = [_HEADER], {}
+    rows, results = [_HEADER], dict[str, Any]()
     chosen = [name for name in WORKLOADS if name in flags.only]
     for threads, group in groupby(chosen, lambda name: WORKLOADS[name].threads):
-        with ExitStack() as stack:
-            pools = [stack.enter_context(worker_pool(1)) for _ in range(3)]
-            for pool in pools:
-                pool.submit(contenders.hold_to_cores, threads).result()
+        with _processes(3, threads) as pools:
             for name in group:
                 results[name] = measure(WORKLOADS[name], store.folder, pools, flags.rounds)
                 rows.append(table_row(WORKLOADS[name], results[name]))
@@ -102,6 +110,13 @@ def main() -> None:
             rate = pools[0].submit(contenders.product_rate).result()
             results[f"operations_a_second_on_{threads}"] = {"product": rate}
             note(f"matrix product on {threads} core(s): {rate / 1e9:.0f} GFLOP/s")
+    if same_perplexity.NAME in flags.only and flags.corpus:
+        text = prepare_text(flags.corpus, flags.out, encoding=flags.encoding)
+        with _processes(2, same_perplexity.THREADS) as pools:
+            results[same_perplexity.NAME] = found = same_perplexity.measure(text.folder, *pools)
+        rows.append(same_perplexity.table_row(found))
+    elif same_perplexity.NAME in flags.only:
+        note(f"{same_perplexity.NAME} is left out, since it needs real text; give --corpus")
     packages = ("tensorflow", "keras", "torch", "numba")
     rows += ["", *(data_lines(flags, store.summary) if "data" in flags.only else [])]
     rows.append(
