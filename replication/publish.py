@@ -25,6 +25,7 @@ from replication.runs.folder import (
     METRICS,
     PREDICTIONS,
     RECORD,
+    SUITE_SCORES,
     TEST_SETS,
     read_json,
     run_folder,
@@ -56,6 +57,8 @@ def keep(run: Run, results: Path) -> bool:
         record["test_set"] = _keep_once(own[shared], results / TEST_SETS)
     write_json(folder / RECORD, record)
     (folder / PREDICTIONS).write_bytes(_small_parquet(own.drop(columns=shared)))
+    if (run.folder / SUITE_SCORES).exists():
+        shutil.copy(run.folder / SUITE_SCORES, folder)
     write_json(folder / METRICS, run.metrics, indent=None)
     return True
 

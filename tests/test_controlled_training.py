@@ -16,8 +16,7 @@ from replication.agreement.examples import chosen_rows
 from replication.agreement.settings import ClassifierSettings, LanguageModelSettings
 from replication.lm.schedule import Schedule
 from replication.lm.settings import TextModelSettings
-from replication.runs import checkpoints, kept_checkpoints
-from replication.studies.study_file import read_study
+from replication.runs import checkpoints, kept_checkpoints, suite_scores
 from tests.helpers import KEYS, ROOT, call, conllu, generated, run
 
 MANUAL = (ROOT / "docs" / "controlled-training.md").read_text("utf-8")
@@ -186,12 +185,7 @@ def test_the_manuals_recipe(corpus_file, tmp_path, monkeypatch):
     assert curves.groupby(["run", "suite"])["words_seen"].nunique().tolist() == [4] * 6
     assert "During training" in done.report.read_text("utf-8")
     assert len(done.curves.figure.axes) == 2
-
-
-def test_our_study_has_two_filters_with_their_controls(tmp_path):
-    (tmp_path / "data" / "wikipedia").mkdir(parents=True)
-    (copy := tmp_path / "studies" / "study.toml").parent.mkdir()
-    copy.write_bytes((ROOT / "studies" / "unseen-constructions.toml").read_bytes())
-    runs = read_study(copy).runs
-    controls = [one.control() for one in runs if one.control()]
-    assert (len(runs), len(controls)) == (15, 6) and set(controls) < set(runs)
+    for folder in (tmp_path / "runs" / "lm").iterdir():
+        stored = suite_scores.load(folder).groupby("words_seen")["correct"].apply(list)
+        assert list(stored.index) == [0, *api.load_run(folder).checkpoints]
+        assert stored[0] == list(api.score(folder, "items.csv").items["correct"])

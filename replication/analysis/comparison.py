@@ -113,7 +113,7 @@ class Comparison:
                 "these runs were tested on different items, so they cannot be paired; name only "
                 "their folder to list them, or choose among them with --where"
             )
-        controlled = list(self._with_controls())
+        controlled = list(self.with_controls())
         pairs = controlled + [p for p in self._pairs() if {p, p[::-1]}.isdisjoint(controlled)]
         self.pairs = [(a, b) for a, b in pairs if a.test_set == b.test_set]
 
@@ -133,7 +133,7 @@ class Comparison:
         found = {name for name in both if first.settings[name] != second.settings[name]}
         return found - {"filter_source"} or found  # a filter's name and its digest are one change
 
-    def _with_controls(self) -> Iterator[tuple[Measured, Measured]]:
+    def with_controls(self) -> Iterator[tuple[Measured, Measured]]:
         for one in self.measured:
             if control := one.task.control():
                 found = (

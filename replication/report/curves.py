@@ -11,7 +11,7 @@ from replication.analysis.experiment import Display
 
 _NOTE = (
     "Each line is one seed, and each point a checkpoint. A pair that cannot be scored counts as "
-    "wrong. The last point is the last update, and the tables above use the model that did best "
+    "wrong. The last point is the last update, and the results above use the model that did best "
     "on validation. The CSV has 95% intervals over items."
 )
 

@@ -11,7 +11,7 @@ from replication.dyck import grids
 from replication.dyck.paper import PAPER as DYCK
 from replication.inside import spread
 from replication.inside.figures import experiment as probing
-from replication.report import nesting
+from replication.report import nesting, unseen
 from replication.runs.settings import Settings
 
 _VERB_PROBE = probing("agreement-probe", "Inside the benchmark LSTM", lambda p: p.classifier())
@@ -19,7 +19,7 @@ _BRACKET_PROBE = probing("dyck-probe", "Inside the bracket LSTM", lambda p: grid
 
 
 def papers() -> tuple[Paper, ...]:
-    across_tasks = [nesting.EXPERIMENT, spread.EXPERIMENT]
+    across_tasks = [*unseen.EXPERIMENTS, nesting.EXPERIMENT, spread.EXPERIMENT]
     return (
         replace(AGREEMENT, beyond=[*AGREEMENT.beyond, *across_tasks, _VERB_PROBE]),
         replace(DYCK, beyond=[*DYCK.beyond, _BRACKET_PROBE]),

@@ -14,7 +14,7 @@ FORMAT_VERSION = 2
 RECORD, METRICS, FAILURE = "run.json", "metrics.json", "failure.json"
 PREDICTIONS, MODEL, CHECKPOINT = "predictions.parquet", "model.keras", "checkpoint.npz"
 VOCABULARY, WORST_ERRORS, HISTORY = "vocabulary.json", "worst_errors.json", "history.json"
-SENTENCES, TOKENIZER = "sentences.npy", "tokenizer.json"
+SENTENCES, TOKENIZER, SUITE_SCORES = "sentences.npy", "tokenizer.json", "suite_scores.parquet"
 TEST_SETS = "test-sets"  # beside the tasks' folders: the columns that published runs share
 DIVERGED = "diverged"  # how the reason in such a run's failure.json begins
 
@@ -31,11 +31,10 @@ def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
         file.write_text(json.dumps(value, indent=indent) + "\n")
 
 
-def unreadable(path: Path, cause: object) -> InputError:
-    return InputError(
-        f"{path}: unreadable ({cause}); restore it from a copy, or move its folder away to train "
-        "the run again"
-    )
+def unreadable(
+    path: Path, cause: object, remedy: str = "move its folder away to train the run again"
+) -> InputError:
+    return InputError(f"{path}: unreadable ({cause}); restore it from a copy, or {remedy}")
 
 
 def run_folder(settings: Settings, out: Path) -> Path:

@@ -1,28 +1,25 @@
 """Running a study: training its grid, scoring each run on its suites, and writing its report."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from data_prep.cli import WARNING, keeping_warnings, note
 from data_prep.errors import RunError
-from replication.analysis.comparison import Comparison, Measured, measure
+from replication.analysis.comparison import Comparison, measure
 from replication.analysis.experiment import Display
-from replication.analysis.intervals import proportion
-from replication.analysis.results import by_settings
-from replication.analysis.seeds import over_seeds
+from replication.analysis.suites import Answers, at_checkpoints, on_suites
 from replication.registry import load_run, task_of
 from replication.report.comparison import ComparisonView, write_views
 from replication.report.curves import curves_display
+from replication.runs import suite_scores
 from replication.runs.folder import is_finished, run_folder
 from replication.runs.run import Run
 from replication.runs.sweep import Sweep, Trainers
-from replication.runs.task import Measure
 from replication.score.gathering import ItemOptions, read_inputs
 from replication.score.judging import NO_PAIR
 from replication.score.models import saved_scorer
@@ -62,50 +59,28 @@ class PreparedStudy:
                 tasks, corpus = [task.on_corpus(store) for task in tasks], store.description
         self.sweep = Sweep(tasks, out, corpus)
 
-    def _suite_scores(self, run: Run) -> tuple[pd.DataFrame, int]:
-        """Its pairs, and how many more it may have trained on."""
+    def _answers_of_model(self, run: Run) -> pd.DataFrame:
         scores = score(
             saved_scorer(run, ModelOptions(self.device)), self.suites, self.options, self.out
         )
         for text in scores.summary["warnings"]:
             if text not in self.warnings:
                 note(WARNING + text)
-        return scores.items[scores.items["unscorable"] != NO_PAIR], scores.left_out
+        pairs = scores.items[scores.items["unscorable"] != NO_PAIR]
+        texts = (pairs["good"] + "\t" + pairs["bad"]).groupby(pairs["group"])
+        return pd.DataFrame(
+            {"suite": pairs["group"], "words_seen": run.words_seen or suite_scores.OWN_MODEL}
+            | {"correct": pairs["correct"].to_numpy(bool, na_value=False)}
+            | {"unscorable": pairs["unscorable"] != "", "left_out": scores.left_out}
+            | {"pairs": texts.transform(_digest)}
+        )
 
-    def _on_suites(self, runs: Sequence[Run]) -> list[Measured]:
-        """Over all of a suite's pairs, with unscorable ones wrong, so that runs pair up."""
-        found = []
-        for task, seeds in tqdm(by_settings(runs).items(), "scoring suites", leave=False, delay=1):
-            tables, seen = zip(*map(self._suite_scores, seeds), strict=True)
-            every, units = np.ones(len(tables[0]), bool), np.arange(len(tables[0]))
-            right = [t["correct"].to_numpy(bool, na_value=False) for t in tables]
-            measures = {
-                "accuracy": [Measure(own, every, units) for own in right],
-                "unscorable": [Measure(t["unscorable"] != "", every, units) for t in tables],
-            }
-            for suite, rows in tables[0].groupby("group", sort=False).indices.items():
-                own = {name: over_seeds(parts, task, rows) for name, parts in measures.items()}
-                own = {name: one for name, one in own.items() if one.value or name == "accuracy"}
-                items = hash(tuple(tables[0]["place"].iloc[rows]))
-                part = {"suite": suite}
-                found.append(Measured(seeds, task, items, own, len(rows), part, max(seen)))
-        return found
-
-    def _at_checkpoints(self, comparison: Comparison) -> Iterator[dict[str, Any]]:
-        labels = {run: comparison.label(one) for one in comparison.measured for run in one.runs}
-        points = [(run, words) for run in labels for words in run.checkpoints]
-        for run, words in tqdm(points, "scoring checkpoints", leave=False, delay=1):
-            table, _ = self._suite_scores(run.at_checkpoint(words))
-            for suite, pairs in table.groupby("group", sort=False):
-                found = proportion(pairs["correct"].fillna(False))
-                row = {"run": labels[run], "seed": run.settings.seed, "suite": suite}
-                row |= {"words_seen": words, "items": found["n"], "accuracy": found["accuracy"]}
-                yield row | dict(zip(("low", "high"), found["interval"], strict=True))
-
-    def _curves(self, on_suites: ComparisonView | None) -> Display | None:
-        with keeping_warnings(self.warnings):
-            rows = list(self._at_checkpoints(on_suites.comparison)) if on_suites else []
-        return curves_display(pd.DataFrame(rows)) if rows else None
+    def _answers(self, run: Run) -> pd.DataFrame:
+        """Of its own model and its checkpoints."""
+        models = chain([run], map(run.at_checkpoint, run.checkpoints))
+        table = pd.concat(map(self._answers_of_model, models), ignore_index=True)
+        suite_scores.save(run.folder, table)
+        return table
 
     def run(self, trainers: Trainers) -> StudyResult:
         study, sweep, failures = self.study, self.sweep, self.sweep.train(trainers)
@@ -116,8 +91,10 @@ class PreparedStudy:
         if study.by:
             measured[f"By {', '.join(study.by)}"] = measure(runs, study.by)
         with keeping_warnings(self.warnings):
-            if on_suites := study.suites and self._on_suites(runs):
-                measured["On the suites"] = on_suites
+            scored = tqdm(runs if study.suites else [], "scoring suites", leave=False, delay=1)
+            answers = {run: self._answers(run) for run in scored}
+        if found := on_suites(answers):
+            measured["On the suites"] = found
         views = {
             heading: ComparisonView(Comparison(own, study.baseline))
             for heading, own in measured.items()
@@ -126,7 +103,19 @@ class PreparedStudy:
             report_folder(study.path, self.out),
             [f"{k}: {v}" for k, v in failures.items()],
         )
-        curves = self._curves(suites := views.get("On the suites"))
+        suites = views.get("On the suites")
+        curves = _curves(answers, suites.comparison) if suites else None
         page = write_views(study.title, views, folder, problems, self.warnings, curves)
         counts = len(sweep.missing) - len(failures), sweep.reused
         return StudyResult(page, next(iter(views.values())), suites, *counts, failures, curves)
+
+
+def _digest(texts: pd.Series) -> str:
+    """Equal for two runs only if they answered the same pairs, in the same order."""
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
+
+
+def _curves(answers: Answers, comparison: Comparison) -> Display | None:
+    labels = {run: comparison.label(one) for one in comparison.measured for run in one.runs}
+    rows = list(at_checkpoints(answers, labels))
+    return curves_display(pd.DataFrame(rows)) if rows else None

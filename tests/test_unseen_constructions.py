@@ -1,0 +1,81 @@
+"""Our study of unseen constructions, from its stored answers to its published figures."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from data_prep.errors import InputError
+from replication import publish
+from replication.report import unseen
+from replication.report.contents import contents_of
+from replication.report.gather import gather
+from replication.runs import suite_scores
+from replication.studies.study_file import read_study
+from tests.helpers import ROOT
+from tests.made_up import write_run
+
+TEXT = {"id": "t", "name": "made up", "generated": False, "flags": [], "words": 1000}
+PHRASE, CLAUSE, _ = unseen.SUITES
+
+
+def answers(suite, right, words_seen=0, pairs="same"):
+    about = {"unscorable": False, "left_out": 0, "pairs": suite + pairs, "words_seen": words_seen}
+    return pd.DataFrame({"suite": suite, "correct": np.arange(1000) < right} | about)
+
+
+def study(out):
+    """Each control gets 60%, the whole text 62%, and only one filter hurts, on one suite."""
+    levels = {("without prepositional", PHRASE): 400}
+    levels |= {("the whole text", suite): 620 for suite in unseen.SUITES}
+    metrics = {"training_examples": 900, "left_out_words": 25, "words_before_leaving_out": 1000}
+    tested = pd.DataFrame({"sentence": [0], "words": 1, "tokens": 1, "loss": 1.0})
+    for settings, name in unseen.named_runs("t").items():
+        for seed in range(3):
+            run = write_run(out, replace(settings, seed=seed), tested, metrics, TEXT)
+            for suite in unseen.SUITES:
+                final = answers(suite, levels.get((name, suite), 600) + 5 * (seed - 1))
+                suite_scores.save(run.folder, pd.concat([final, answers(suite, 500, 30)]))
+    return run
+
+
+def drawn(folder):
+    return {one.name: one for one in contents_of(gather([folder]), None, None).sections}
+
+
+def test_the_study_trains_the_runs_that_the_figure_draws(tmp_path):
+    (tmp_path / "data" / "wikipedia").mkdir(parents=True)
+    (copy := tmp_path / "studies" / "study.toml").parent.mkdir()
+    copy.write_bytes((ROOT / "studies" / "unseen-constructions.toml").read_bytes())
+    wanted = {replace(run, seed=seed) for run in unseen.named_runs("") for seed in range(3)}
+    assert set(read_study(copy).runs) == wanted
+    assert read_study(copy).suites == [f"suite:blimp/{name}" for name in unseen.SUITES]
+
+
+def test_published_answers_give_each_filters_difference_from_its_control(tmp_path):
+    study(tmp_path / "runs")
+    assert publish.add(tmp_path / "runs", tmp_path / "results") == (15, [])
+    sections = drawn(tmp_path / "results")
+    effects = sections["agreement-unseen"].display
+    numbers = effects.numbers.set_index(["without", "suite"])
+    assert len(numbers) == 6 and numbers["whole_text"].round(6).eq(62).all()
+    assert numbers["difference"].round(6).tolist() == [-20, 0, 0, 0, 0, 0]
+    assert numbers.index[numbers["significant"]].tolist() == [("prepositional", PHRASE)]
+    assert "from 60.0% to 40.0%: −20.0 points" in effects.finding
+    assert effects.finding.count("may be chance") == 5
+    assert "made up; 900 training words; 3 seeds" in effects.source
+    curves = sections["agreement-unseen-curves"].display.numbers
+    assert len(curves) == 45 and set(curves["accuracy"]) == {0.5}
+
+
+def test_runs_that_answered_other_pairs_are_not_paired(tmp_path):
+    suite_scores.save(study(tmp_path).folder, answers(CLAUSE, 600, pairs="other"))
+    assert not drawn(tmp_path)
+
+
+def test_answers_from_a_newer_release_are_refused(tmp_path):
+    (table := answers(PHRASE, 1)).attrs["format_version"] = 2
+    table.to_parquet(tmp_path / "suite_scores.parquet")
+    with pytest.raises(InputError, match="a newer release wrote it"):
+        suite_scores.load(tmp_path)
