@@ -7,7 +7,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-GROUPS = 6  # of like length
+from benchmarks.pytorch import GROUPS
+
 # Those of `models.trainers.muon`, which cannot be imported without TensorFlow.
 MOMENTUM, ROUNDS, POLYNOMIAL = 0.95, 5, (3.4445, -4.7750, 2.0315)
 TYPICAL_STEP, DECAY, ADAMS_RATE = 0.2, 0.1, 3

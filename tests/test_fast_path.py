@@ -63,7 +63,7 @@ def batch(kind, ids, seed=0, rows=23, longest=11):
     return words, following if kind == "lm" else random.integers(0, 2, rows, "int32")
 
 
-@pytest.mark.parametrize("limit", ["", "NARROW", "WIDE_UNITS", "LARGE_UNITS"])
+@pytest.mark.parametrize("limit", ["", "WIDE_UNITS", "LARGE_UNITS"])
 @pytest.mark.parametrize(("ids", "dropout"), [(30, 0.0), (600, 0.0), (30, 0.3)])
 @pytest.mark.parametrize("kind", ["lstm", "gru", "lm"])
 def test_agreement_loss_and_gradients(kind, ids, dropout, limit, monkeypatch):

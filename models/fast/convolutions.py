@@ -8,6 +8,7 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from models.fast.adam import FastAdamTrainer
 from models.fast.encoder import EncoderPass
@@ -119,8 +120,12 @@ class FastCnnTrainer(FastAdamTrainer):
         [dropout] = (layer for layer in model.layers if type(layer) is keras.layers.Dropout)
         self.rate, self.seeds = dropout.rate, keras.random.SeedGenerator(0)
         self.first_seed = dropout.variables[0].numpy()
+        self.draw = tf.function(self._draw, [tf.TensorSpec([], tf.int32)] * 2, autograph=False)
+
+    def _draw(self, rows: tf.Tensor, steps: tf.Tensor) -> tf.Tensor:
+        self.seeds.state.assign(self.first_seed + tf.cast([0, steps], self.seeds.state.dtype))
+        ones = tf.ones((rows, len(self.network.output)))
+        return keras.random.dropout(ones, self.rate, seed=self.seeds)
 
     def draw_masks(self, rows: int) -> Masks:
-        self.seeds.state.assign(self.first_seed + np.array([0, self.steps]))
-        ones = keras.ops.ones((rows, len(self.network.output)))
-        return [(np.asarray(keras.random.dropout(ones, self.rate, seed=self.seeds))[None],)]
+        return [(self.draw(rows, self.steps).numpy()[None],)]

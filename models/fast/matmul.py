@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 
-from models.fast.simd import LANES, REGISTERS, loader, matrix_kernel, prefetch, store
+from models.fast.simd import LANES, REGISTERS, kernel, loader, matrix_kernel, prefetch, store
 
 WIDE = LANES * REGISTERS // 8  # six rows of this fill three quarters of the registers
 DEPTH = 160  # this many rows of a panel stay in the nearest caches
@@ -91,3 +91,15 @@ def matmul(a: Any, b: Any, out: Any, add: bool) -> None:
                 _half_panel(a, b, out, column, start, stop, adding)
             else:
                 _narrow_panel(a, b, out, column, start, stop, adding)
+
+
+@kernel  # compiled on first use, since only the largest networks need it
+def through_panels(a: Any, panels: Any, out: Any, first: int, last: int, add: bool) -> None:
+    """Those columns of `matmul`. A band of `a` meets every panel while it is in the caches."""
+    count = -(-out.shape[1] // WIDE)
+    for start in range(0, a.shape[1], DEPTH):
+        band = a[:, start : start + DEPTH]
+        for column in range(first, min(last, out.shape[1]), WIDE):
+            own = out[:, column : column + WIDE]
+            panel = panels[start * count + column // WIDE * band.shape[1] :, : own.shape[1]]
+            matmul(band, panel, own, add or start > 0)

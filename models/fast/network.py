@@ -48,12 +48,12 @@ class Network:
             self.products = products.BFLOAT16
         is_narrow = self.output.shape[1] <= _NARROW_OUTPUTS
         self.output_products = products.SMALL if is_narrow else products.PLAIN
-        is_wide = self.products is products.SMALL and len(self.output) > products.WIDE_UNITS
-        self.multiply = products.library if is_wide else self.products.multiply
+        is_small = self.products is products.SMALL
+        is_wide = is_small and len(self.output) > products.WIDE_UNITS
+        by_library = is_wide or (is_small and many_rows)  # a whole group outgrows the caches
+        self.multiply = products.library if by_library else self.products.multiply
         if is_wide and many_rows:  # a stream's steps are too short to loop over in Python
             self.products = products.WIDE_PRODUCTS
-        elif self.products is products.SMALL and many_rows:
-            self.multiply = products.by_size
         self.multiply_output = self.output_products.multiply
         self.workspaces = _Workspaces()
         self.refresh()

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 from threadpoolctl import ThreadpoolController
 
-from models.fast.matmul import WIDE, matmul
+from models.fast.matmul import DEPTH, WIDE, matmul, through_panels
 from models.fast.simd import HAS_BFLOAT16
 
 Multiply = Callable[[np.ndarray, Any, np.ndarray, bool], None]  # (a, b, out, add)
@@ -17,7 +17,6 @@ LIBRARY = ThreadpoolController().select(user_api="blas")  # once, since it takes
 LARGE_UNITS = 512  # above this a recurrent kernel outgrows the caches and wants repacking
 WIDE_UNITS = 192  # above this a library is faster, unless a product has few rows
 _FEW_ROWS = 30  # up to here a library spends longer repacking than it gains
-NARROW = 128  # with a side this short, repacking does not pay either
 _MANY_ROWS = 1024  # past this the repacking is a small part of a product
 _HELPERS = ThreadPoolExecutor()
 
@@ -57,11 +56,14 @@ class _Kernel:
 
     @cached_property
     def panels(self) -> np.ndarray:
-        """Its columns in narrow panels, one below another, so that memory is read in order."""
-        panels = aligned(-(-self.shape[1] // WIDE) * self.shape[0], WIDE)
-        for index, panel in enumerate(panels.reshape(-1, self.shape[0], WIDE)):
-            own = self.values[:, index * WIDE : (index + 1) * WIDE]
-            panel[:, : own.shape[1]] = own
+        """Cut into narrow panels, in the order that `through_panels` reads them."""
+        count = -(-self.shape[1] // WIDE)
+        panels = aligned(count * self.shape[0], WIDE)
+        for start in range(0, self.shape[0], DEPTH):
+            band = self.values[start : start + DEPTH]
+            whole = np.pad(band, ((0, 0), (0, -self.shape[1] % WIDE))).reshape(-1, count, WIDE)
+            own = panels[start * count : (start + DEPTH) * count].reshape(count, -1, WIDE)
+            own[:] = whole.swapaxes(0, 1)
         return panels
 
     @cached_property
@@ -80,24 +82,16 @@ def _wide(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
     (matmul if len(a) <= _FEW_ROWS else library)(a, b, out, add)
 
 
-def by_size(a: np.ndarray, b: np.ndarray, out: np.ndarray, add: bool) -> None:
-    """For a product over a whole group of tokens, which may outgrow the caches."""
-    (matmul if min(*a.shape, b.shape[1]) <= NARROW else library)(a, b, out, add)
-
-
 def _large(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
     """A library repacks a kernel at every step. Apple's, which reports no threads, is left to."""
     threads = max((one.num_threads for one in LIBRARY.lib_controllers), default=0)
     if not isinstance(b, _Kernel) or len(a) > _MANY_ROWS or not threads:
         return library(a, getattr(b, "values", b), out, add)
 
-    columns = range(0, out.shape[1], WIDE)
-    each = -(-len(columns) // threads)
+    each = WIDE * -(-out.shape[1] // (WIDE * threads))
 
     def share(number: int, panels: np.ndarray = b.panels) -> None:
-        for column in columns[number * each : (number + 1) * each]:
-            own = out[:, column : column + WIDE]
-            matmul(a, panels[column // WIDE * a.shape[1] :, : own.shape[1]], own, add)
+        through_panels(a, panels, out, number * each, (number + 1) * each, add)
 
     others = _HELPERS.map(share, range(1, threads))
     share(0)
