@@ -188,4 +188,9 @@ def test_the_manuals_recipe(corpus_file, tmp_path, monkeypatch):
     for folder in (tmp_path / "runs" / "lm").iterdir():
         stored = suite_scores.load(folder).groupby("words_seen")["correct"].apply(list)
         assert list(stored.index) == [0, *api.load_run(folder).checkpoints]
-        assert stored[0] == list(api.score(folder, "items.csv").items["correct"])
+        for words, model in ({0: folder} | api.load_run(folder).checkpoints).items():
+            assert stored[words] == list(api.score(model, "items.csv").items["correct"])
+    (tmp_path / "unseen.toml").write_text("curve-sample = 2\n" + study.replace("= 3\n", "= 1\n"))
+    sampled = api.study("unseen.toml")
+    assert sampled.curves.numbers[["items", "of_items"]].eq([2, 3]).all(axis=None)
+    assert sampled.suites.rows.equals(done.suites.rows) and not sampled.runs_trained

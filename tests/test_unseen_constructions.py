@@ -36,7 +36,7 @@ def study(out):
             run = write_run(out, replace(settings, seed=seed), tested, metrics, TEXT)
             for suite in unseen.SUITES:
                 final = answers(suite, levels.get((name, suite), 600) + 5 * (seed - 1))
-                suite_scores.save(run.folder, pd.concat([final, answers(suite, 500, 30)]))
+                suite_scores.save(run.folder, pd.concat([final, answers(suite, 50, 30)[:100]]))
     return run
 
 
@@ -63,10 +63,13 @@ def test_published_answers_give_each_filters_difference_from_its_control(tmp_pat
     assert numbers["difference"].round(6).tolist() == [-20, 0, 0, 0, 0, 0]
     assert numbers.index[numbers["significant"]].tolist() == [("prepositional", PHRASE)]
     assert "from 60.0% to 40.0%: −20.0 points" in effects.finding
+    assert "the models get 62.0% with" in effects.finding and "nearest noun" not in effects.finding
     assert effects.finding.count("may be chance") == 5
     assert "made up; 900 training words; 3 seeds" in effects.source
     curves = sections["agreement-unseen-curves"].display.numbers
     assert len(curves) == 45 and set(curves["accuracy"]) == {0.5}
+    titles = [axes.get_title() for axes in sections["agreement-unseen-curves"].display.figure.axes]
+    assert sum("a sample: 100 of 1,000 pairs" in title for title in titles) == 3
 
 
 def test_runs_that_answered_other_pairs_are_not_paired(tmp_path):

@@ -38,8 +38,9 @@ def on_suites(answers: Answers) -> list[Measured]:
 def at_checkpoints(answers: Answers, labels: Mapping[Run, str]) -> Iterator[dict[str, Any]]:
     for run, label in labels.items():
         table = answers[run][answers[run]["words_seen"] != OWN_MODEL]
+        sizes = answers[run].drop(table.index)["suite"].value_counts()
         for (words, suite), pairs in table.groupby(["words_seen", "suite"], sort=False):
             found = proportion(pairs["correct"])
             row = {"run": label, "seed": run.settings.seed, "suite": suite, "words_seen": words}
-            row |= {"items": found["n"], "accuracy": found["accuracy"]}
+            row |= {"items": found["n"], "of_items": sizes[suite], "accuracy": found["accuracy"]}
             yield row | dict(zip(("low", "high"), found["interval"], strict=True))

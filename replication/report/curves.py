@@ -17,7 +17,7 @@ _NOTE = (
 
 
 def curves_display(rows: pd.DataFrame) -> Display:
-    """From the columns `run`, `seed`, `suite`, `words_seen` and `accuracy`."""
+    """From the columns `run`, `seed`, `suite`, `words_seen`, `items`, `of_items` and `accuracy`."""
     suites, runs = list(rows.groupby("suite", sort=False)), list(dict.fromkeys(rows["run"]))
     across = min(len(suites), 2)
     down, in_legend = -(-len(suites) // across), 2 if max(map(len, runs)) < 40 else 1
@@ -32,6 +32,8 @@ def curves_display(rows: pd.DataFrame) -> Display:
                 look = plotting.look_of(runs.index(run)) | {"linewidth": 1, "markersize": 3}
                 axes.plot(line["words_seen"], 100 * line["accuracy"], label=run, **look)
             title = textwrap.fill(str(suite).replace("_", " "), 34)
+            if (items := own["items"].min()) < (whole := own["of_items"].max()):
+                title += f"\n(a sample: {items:,} of {whole:,} pairs)"
             axes.set(xscale="log", xlabel="words seen", ylim=(-3, 103), title=title)
             axes.set_xlim(10 ** np.floor(decades.min()), 1.5 * 10 ** decades.max())
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -14,7 +14,7 @@ from replication.analysis import plotting, suites
 from replication.analysis.comparison import Comparison, matches
 from replication.analysis.experiment import Display, Experiment
 from replication.analysis.results import Results
-from replication.analysis.wording import counted, points
+from replication.analysis.wording import counted, listed, points
 from replication.lm.settings import TextModelSettings
 from replication.report.curves import curves_display
 from replication.runs import suite_scores
@@ -96,6 +96,11 @@ def _effects(comparison: Comparison) -> Iterator[dict[str, Any]]:
 
 
 def _sentences(numbers: pd.DataFrame) -> Iterator[str]:
+    whole = numbers.groupby("suite", sort=False)["whole_text"].first()
+    levels = (f"{whole[suite]:.1f}% with {_with_article(SUITES[suite])}" for suite in SUITES)
+    yield f"Trained on the whole text, the models get {listed(levels)}."
+    if (whole[[suite for suite in SUITES if suite.startswith("distractor")]] < 50).all():
+        yield "So they mostly follow the nearest noun already, and a filter has little to take."
     for name, own in numbers.groupby("without", sort=False):
         share, place = own["words_left_out"].iloc[0], CONSTRUCTIONS[str(name)]
         yield f"Leaving out attractors in {place} removes {share:.1%} of the words."

@@ -115,7 +115,10 @@ class Run:
 
     def load_model(self) -> Any:
         """The trained Keras model."""
-        model = self._saved_model()
+        return self.restore(self._saved_model())
+
+    def restore(self, model: Any) -> Any:
+        """Gives this run's model its checkpoint's weights, if it is at one."""
         if self._weights is not None:
             try:
                 model.set_weights(self._weights)

@@ -21,7 +21,8 @@ from replication.runs.run import Run
 from replication.score.batches import in_batches
 from replication.score.scorer import Ids, ModelOptions, Reading, Scorer
 
-_LOGITS_AT_ONCE, _TOKENS_AT_ONCE = 2**24, 8192
+_LOGITS_AT_ONCE = 2**22  # more would be mapped afresh each time, a page at a time
+_FEWEST_TOKENS, _MOST_TOKENS = 128, 8192
 
 
 class SavedRun(Scorer):
@@ -68,7 +69,7 @@ class SavedRun(Scorer):
             padding = (0, 0), (max(self.reader.padded_to - ids.shape[1], 0), 0)
             return of_batch(np.pad(ids, padding), np.pad(np.ones(ids.shape, bool), padding))
 
-        tokens = min(_LOGITS_AT_ONCE // self.forward.head.units, _TOKENS_AT_ONCE)
+        tokens = min(max(_LOGITS_AT_ONCE // self.forward.head.units, _FEWEST_TOKENS), _MOST_TOKENS)
         return in_batches(sorted(set(inputs)), len, tokens, run)
 
 

@@ -21,7 +21,7 @@ from replication.runs.folder import write_json
 from replication.score import effects, humans, judging, surprisals, syntaxgym
 from replication.score.effect_figures import effect_displays
 from replication.score.observations import Observation, observations
-from replication.score.scorer import Classifier, Ids, LanguageModel, Scorer
+from replication.score.scorer import Classifier, Ids, LanguageModel, Reading, Scorer
 
 FORMAT_VERSION = 1
 GENERATED = "trained on the generated grammar, not on real English"
@@ -40,8 +40,7 @@ class Scores:
     ) -> None:
         self.model, self.given, self.seen_in_training = model, given, seen_in_training
         self.left_out, self.read_as = left_out, read_as
-        self.surprisals: pd.DataFrame | None = None
-        self.words: pd.DataFrame | None = None  # the same, with our own names for its columns
+        self._readings: list[list[Reading]] | None = None  # a language model's
         self.folder: Path | None = None
         try:
             verdicts = self._read(model) if isinstance(model, LanguageModel) else self._classify()
@@ -52,18 +51,30 @@ class Scores:
         self.items = pd.DataFrame(
             surprisals.beside(about | verdict, item.columns) for about, verdict, item in rows
         ).astype({"correct": "boolean"})
-        if model.trained_on_generated:  # the tables travel without the summary
-            for table in (self.items, self.surprisals):
-                if table is not None:
-                    table["model_caveat"] = GENERATED
+        self._add_caveat(self.items)
+
+    def _add_caveat(self, table: pd.DataFrame) -> None:
+        if self.model.trained_on_generated:  # the tables travel without the summary
+            table["model_caveat"] = GENERATED
+
+    @cached_property
+    def words(self) -> pd.DataFrame | None:
+        """As `surprisals`, with our own names for its columns."""
+        return surprisals.word_table(self.given, self._readings) if self._readings else None
+
+    @cached_property
+    def surprisals(self) -> pd.DataFrame | None:
+        if self.words is None:
+            return None
+        self._add_caveat(table := surprisals.for_joining(self.given, self.words))
+        return table
 
     def _read(self, model: LanguageModel) -> list[judging.Verdict]:
         self._texts = [text for item in self.given for text in item.texts]
         remaining = iter(model.read(self._texts))
         readings = [[next(remaining) for _ in item.texts] for item in self.given]
         self._ids: list[list[Ids]] = [[reading.ids for reading in own] for own in readings]
-        self.words = surprisals.word_table(self.given, readings)
-        self.surprisals = surprisals.for_joining(self.given, self.words)
+        self._readings = readings
         return list(map(judging.judge_readings, self.given, readings))
 
     def _classify(self) -> list[judging.Verdict]:
@@ -79,7 +90,7 @@ class Scores:
             row: dict[str, Any] = {"place": item.place, "group": item.group, "good": item.good.text}
             row |= {"bad": item.bad.text if item.bad else "", "unscorable": ""}
             row |= {"attractors": item.attractors, "correct": None}
-            row |= {"sentence_id": sentence} if self.surprisals is not None else {}
+            row |= {"sentence_id": sentence} if self._readings else {}
             yield row | ({"condition": item.good.condition} if len(item.conditions) == 1 else {})
             sentence += len(item.texts)
 

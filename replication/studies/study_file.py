@@ -11,6 +11,7 @@ from typing import Any
 
 from data_prep.agreement.options import READER_FLAGS
 from data_prep.agreement.readers.tfds_treebank import TFDS
+from data_prep.cli import count
 from data_prep.errors import InputError
 from data_prep.files import text_pieces
 from data_prep.items.suites.catalogue import SUITE
@@ -22,7 +23,8 @@ from replication.runs.launch import check_memory
 from replication.runs.settings import Settings
 
 MOST_RUNS = 10_000
-_KEYS = ("title", "task", "corpus", "seeds", "suites", "by", "baseline", "settings", "grid")
+_TABLES = ("settings", "grid", "baseline")
+_KEYS = ("title", "task", "corpus", "seeds", "suites", "curve_sample", "by", *_TABLES)
 _TASKS = {kind: task for kind, task in TRAINABLE.items() if task.settings_class.is_seeded}
 
 
@@ -36,6 +38,7 @@ class Study:
     suites: list[str]
     by: list[str]
     baseline: dict[str, Any]
+    curve_sample: int  # items from each suite's file, for a checkpoint; 0 is all
 
 
 @contextmanager
@@ -142,8 +145,7 @@ def read_study(path: Path, encoding: str = "utf-8") -> Study:
     task_class = read("task", lambda kind: task_named(kind, _TASKS, "it"), "")
     task = task_class.settings_class
     fixed, grid, baseline = (
-        read(key, lambda _, key=key: _table(document, key), {})
-        for key in ("settings", "grid", "baseline")
+        read(key, lambda _, key=key: _table(document, key), {}) for key in _TABLES
     )
     reader = read("settings", lambda _: reader_options(task_class, fixed), {})
     cells, seeds = _grid(path, task, fixed, grid), read("seeds", _seeds, 1)
@@ -161,4 +163,5 @@ def read_study(path: Path, encoding: str = "utf-8") -> Study:
         if not any(matches(cell, baseline) for cell in cells):
             raise InputError("no run of the grid has those settings")
     title = str(document.get("title", path.stem))
-    return Study(path, title, runs, corpus, reader, suites, by, baseline)
+    sample = read("curve_sample", lambda value: count(str(value)), 0)
+    return Study(path, title, runs, corpus, reader, suites, by, baseline, sample)
