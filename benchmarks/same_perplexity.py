@@ -21,7 +21,7 @@ from replication.lm.settings import TextModelSettings
 from replication.runs.task import Job, Machine
 
 NAME, THREADS = "text-lm", 2
-SETTINGS = TextModelSettings(units=352, batch_size=192, max_words=1_000_000)  # as english-lstm
+SETTINGS = TextModelSettings(units=352, batch_size=192, max_words=500_000)  # english-lstm's shape
 _MORE_WORDS = 1.1
 
 
