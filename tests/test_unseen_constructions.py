@@ -62,9 +62,11 @@ def test_published_answers_give_each_filters_difference_from_its_control(tmp_pat
     assert len(numbers) == 6 and numbers["whole_text"].round(6).eq(62).all()
     assert numbers["difference"].round(6).tolist() == [-20, 0, 0, 0, 0, 0]
     assert numbers.index[numbers["significant"]].tolist() == [("prepositional", PHRASE)]
-    assert "from 60.0% to 40.0%: −20.0 points" in effects.finding
+    assert "then 40.0%, against the control's 60.0%: −20.0 points" in effects.finding
     assert "the models get 62.0% with" in effects.finding and "nearest noun" not in effects.finding
-    assert effects.finding.count("may be chance") == 5
+    assert effects.finding.endswith(
+        f"stand: without prepositional, with an {unseen.SUITES[PHRASE]}."
+    )
     assert "made up; 900 training words; 3 seeds" in effects.source
     curves = sections["agreement-unseen-curves"].display.numbers
     assert len(curves) == 45 and set(curves["accuracy"]) == {0.5}

@@ -20,7 +20,7 @@ from replication.report.curves import curves_display
 from replication.runs import suite_scores
 
 CONSTRUCTIONS = {"prepositional": "prepositional phrases", "relative": "relative clauses"}
-SUITES = {  # BLiMP's names
+SUITES = {  # BLiMP's names, in the order of the constructions
     "distractor_agreement_relational_noun": "attractor in a prepositional phrase",
     "distractor_agreement_relative_clause": "attractor in a relative clause",
     "regular_plural_subject_verb_agreement_1": "no attractor",
@@ -28,11 +28,12 @@ SUITES = {  # BLiMP's names
 _MODEL: dict[str, Any] = {"layers": 1, "units": 160, "sampled": 512}
 _MODEL |= {"max_epochs": 1, "keep_checkpoints": 8}
 _WHOLE = {"without": "none", "without_random_like": "none"}
+_WHOLE_NAME = "the whole text"
 
 
 def named_runs(corpus: str) -> dict[TextModelSettings, str]:
     whole = TextModelSettings(corpus=corpus, **_MODEL)
-    names = {whole: "the whole text"}
+    names = {whole: _WHOLE_NAME}
     for name in CONSTRUCTIONS:
         names[replace(whole, without=name)] = f"without {name}"
         names[replace(whole, without_random_like=name)] = f"control of {name}"
@@ -101,16 +102,22 @@ def _sentences(numbers: pd.DataFrame) -> Iterator[str]:
     yield f"Trained on the whole text, the models get {listed(levels)}."
     if (whole[[suite for suite in SUITES if suite.startswith("distractor")]] < 50).all():
         yield "So they mostly follow the nearest noun already, and a filter has little to take."
-    for name, own in numbers.groupby("without", sort=False):
-        share, place = own["words_left_out"].iloc[0], CONSTRUCTIONS[str(name)]
-        yield f"Leaving out attractors in {place} removes {share:.1%} of the words."
-        for _, row in own.iterrows():
-            low, high, change = (points(row[key], 1) for key in ("low", "high", "difference"))
-            yield (
-                f"With {_with_article(SUITES[row.suite])}, accuracy goes from {row.control:.1f}% "
-                f"to {row.filtered:.1f}%: {change} points ({low} to {high})"
-                f"{'' if row.significant else ', which may be chance'}."
-            )
+    rows = numbers.set_index(["without", "suite"])
+    for (name, place), suite in zip(CONSTRUCTIONS.items(), SUITES, strict=False):
+        row: Any = rows.loc[name, suite]
+        low, high, change = (points(row[key], 1) for key in ("low", "high", "difference"))
+        yield (
+            f"Leaving out attractors in {place} removes {row.words_left_out:.1%} of the words. "
+            f"Accuracy on such pairs is then {row.filtered:.1f}%, against the control's "
+            f"{row.control:.1f}%: {change} points ({low} to {high})."
+        )
+    real = [
+        f"without {row.without}, with {_with_article(SUITES[row.suite])}"
+        for _, row in numbers[numbers["significant"]].iterrows()
+    ]
+    yield "After Holm's correction for all the study's differences, " + (
+        f"these stand: {'; '.join(real)}." if real else "any of those drawn may be chance."
+    )
 
 
 def _with_article(pairs: str) -> str:
@@ -128,7 +135,7 @@ def _draw(numbers: pd.DataFrame) -> Any:
         levels.plot(own["control"], y, label=f"control of {name}", mfc="white", **mark)
         bars = np.abs(own[["low", "high"]].T - own["difference"])
         changes.errorbar(own["difference"], y, xerr=bars, capsize=2, **mark)
-    levels.plot(numbers["whole_text"], places, "k|", markersize=30, label="the whole text")
+    levels.plot(numbers["whole_text"], places, "k|", markersize=9, label="the whole text")
     levels.axvline(50, color=plotting.GREY, linewidth=0.6)
     changes.axvline(0, color=plotting.GREY, linewidth=0.6)
     levels.set_yticks(range(len(SUITES)), [textwrap.fill(one, 20) for one in SUITES.values()])
@@ -145,8 +152,8 @@ def _show(results: Results) -> Display:
     note = (
         "Each row is a file of BLiMP's minimal pairs, where chance is 50%. A filtered model never "
         "read a sentence in which the parser found an attractor in that construction. Its control "
-        "lacks as many words, in random sentences. Bars are 95% intervals over pairs and seeds. "
-        "“May be chance” is by Holm's correction for all the study's differences."
+        "lacks as many words, in random sentences. Bars are 95% intervals over pairs and seeds, "
+        "and are not corrected."
     )
     if seen := max(one.left_out for one in measured):
         note += f" We leave out {counted(seen, 'pair')} that the models may have trained on."
@@ -161,7 +168,14 @@ def _show_curves(results: Results) -> Display:
     labels = {run: names[replace(run.settings, seed=0)] for run in answers}
     rows = pd.DataFrame(suites.at_checkpoints(answers, labels))
     display = curves_display(rows.assign(suite=rows["suite"].map(SUITES)))
-    return replace(display, source=_source(results))
+    whole = rows[rows["run"] == _WHOLE_NAME].groupby(["suite", "seed"])["accuracy"]
+    gains = (whole.last() - whole.first()).groupby("suite").mean()
+    trends = (
+        f"{'rises' if gains[suite] > 0 else 'falls'} with {_with_article(pairs)}"
+        for suite, pairs in SUITES.items()
+    )
+    finding = f"As models read the whole text, their accuracy {listed(trends)}."
+    return replace(display, finding=finding, source=_source(results))
 
 
 EXPERIMENTS = [
