@@ -106,7 +106,8 @@ def test_without_a_network_only_a_whole_cached_file_serves(server, tmp_path):
 def test_a_study_takes_a_named_suite(server, corpus_file, tmp_path):
     file = tmp_path / "study.toml"
     file.write_text(f"task = 'agreement'\ncorpus = '{corpus_file}'\nsuites = ['suite:mine/fr']")
-    assert PreparedStudy(read_study(file), tmp_path).suites.items[0].good.text == "la clé est"
+    suites = PreparedStudy(read_study(file), tmp_path).suites
+    assert suites.whole.items[0].good.text == "la clé est"
 
 
 @pytest.mark.parametrize(
