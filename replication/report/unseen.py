@@ -86,12 +86,12 @@ def _effects(comparison: Comparison) -> Iterator[dict[str, Any]]:
         suite, metrics = filtered.part["suite"], filtered.runs[0].metrics
         sides = {"whole_text": wholes[suite], "control": control, "filtered": filtered}
         test = tests[comparison.label(filtered), comparison.label(control), suite]
-        lead = filtered.estimates["accuracy"] - control.estimates["accuracy"]
+        low, high = test["interval"]
         yield (
             {"without": filtered.settings["without"], "suite": suite, "pairs": filtered.n}
             | {"words_left_out": metrics["left_out_words"] / metrics["words_before_leaving_out"]}
             | {name: 100 * one.estimates["accuracy"].value for name, one in sides.items()}
-            | plotting.with_interval("difference", lead, 100)
+            | {"difference": 100 * test["difference"], "low": 100 * low, "high": 100 * high}
             | {"p_adjusted": test["p_adjusted"], "significant": test["significant"]}
         )
 
@@ -135,7 +135,7 @@ def _draw(numbers: pd.DataFrame) -> Any:
         levels.plot(own["control"], y, label=f"control of {name}", mfc="white", **mark)
         bars = np.abs(own[["low", "high"]].T - own["difference"])
         changes.errorbar(own["difference"], y, xerr=bars, capsize=2, **mark)
-    levels.plot(numbers["whole_text"], places, "k|", markersize=9, label="the whole text")
+    levels.plot(numbers["whole_text"], places, "k|", markersize=9, label=_WHOLE_NAME)
     levels.axvline(50, color=plotting.GREY, linewidth=0.6)
     changes.axvline(0, color=plotting.GREY, linewidth=0.6)
     levels.set_yticks(range(len(SUITES)), [textwrap.fill(one, 20) for one in SUITES.values()])
