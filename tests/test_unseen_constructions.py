@@ -49,7 +49,8 @@ def test_the_study_trains_the_runs_that_the_figure_draws(tmp_path):
     (copy := tmp_path / "studies" / "study.toml").parent.mkdir()
     copy.write_bytes((ROOT / "studies" / "unseen-constructions.toml").read_bytes())
     wanted = {replace(run, seed=seed) for run in unseen.named_runs("") for seed in range(3)}
-    assert set(runs := read_study(copy).runs) == wanted
+    runs = read_study(copy).runs
+    assert set(runs) == wanted
     controls = [one.control() for one in runs if one.control()]
     assert (len(runs), len(controls)) == (15, 6) and set(controls) < set(runs)
     assert read_study(copy).suites == [f"suite:blimp/{name}" for name in unseen.SUITES]
