@@ -17,6 +17,7 @@ from models.fast.bptt import FastBpttTrainer
 from models.fast.forward import FastForward
 from models.fast.matmul import add_row_product, matmul
 from models.fast.rnnlm import FastRnnlmTrainer
+from models.fast.small_bptt import NORM_EVERY, SmallBpttTrainer
 from models.forward import Forward
 from models.networks import agreement, dyck
 from models.trainers.adam import AdamTrainer
@@ -189,14 +190,29 @@ def test_a_large_kernels_panels_give_numpys_product(threads):
     np.testing.assert_allclose(out, expected, rtol=1e-5)
 
 
-@pytest.mark.parametrize(("clip", "skips"), [(0.3, False), (5.0, True)])
-def test_skipping_a_norm_under_the_clip_changes_no_bit(clip, skips):
-    model = dyck.BUILDERS["lstm"](5, 19, 6)
-    data = windows(np.random.default_rng(0).integers(0, 5, 400, "int32"), 7, 4)
-    always, seldom = FastBpttTrainer(model, clip), FastBpttTrainer(model, clip, norm_every=8)
-    assert (list(always.updates(data, 0.1)) != list(seldom.updates(data, 0.1))) == skips
-    for ours, theirs in zip(always.get_weights(), seldom.get_weights(), strict=True):
-        np.testing.assert_array_equal(ours, theirs)
+@pytest.mark.parametrize(
+    ("length", "clip", "clips"), [(1, 0.3, True), (4, 1, True), (4, 50, False)]
+)
+@pytest.mark.parametrize("name", list(dyck.BUILDERS))
+def test_a_small_layers_compiled_update_is_the_general_one(name, length, clip, clips):
+    model = shaken(dyck.BUILDERS[name](5, 19, 6), 0.2)
+    data = windows(np.random.default_rng(0).integers(0, 5, 280 * length, "int32"), 7, length)
+    small = selection.with_bptt(model, clip, plain=False).trainer
+    general = FastBpttTrainer(model, clip)
+    assert type(small) is SmallBpttTrainer
+    for _ in range(2):
+        ours, theirs = (np.array(list(one.updates(data, 0.1))) for one in (small, general))
+        np.testing.assert_allclose(ours[:, 0], theirs[:, 0], rtol=2e-5)
+        measured = (theirs[:, 1] > clip) | (np.arange(len(theirs)) % NORM_EVERY == 0)
+        np.testing.assert_allclose(ours[measured, 1], theirs[measured, 1], rtol=2e-5)
+        assert (theirs[:, 1] > clip).any() == clips
+    assert_all_close(small.get_weights(), general.get_weights())
+
+
+@pytest.mark.parametrize("shape", [(5, 19, 6, 2), (600, 19, 6), (5, 200, 6)])
+def test_any_other_network_keeps_the_general_update(shape):
+    trainer = selection.with_bptt(dyck.BUILDERS["gru"](*shape), 5, plain=False).trainer
+    assert type(trainer) is FastBpttTrainer
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from scipy.special import log_softmax
 
 from data_prep.dyck.windows import windows
+from models import selection
 from models.fast.bptt import FastBpttTrainer
 from models.fast.forward import FastForward
 from models.forward import Forward
@@ -94,8 +95,13 @@ def replay(trace, trainer_class):
     assert final == pytest.approx(number["test_ppl"], rel=5e-6)
 
 
-@pytest.mark.parametrize("trainer_class", [BpttTrainer, FastBpttTrainer])
-def test_every_trace_replays(shared, trainer_class, subtests):
+def as_selected(model, clip):
+    return selection.with_bptt(model, clip, plain=False).trainer
+
+
+@pytest.mark.parametrize("trainer_class", [BpttTrainer, FastBpttTrainer, as_selected])
+def test_every_trace_replays(shared, trainer_class, subtests, monkeypatch):
+    monkeypatch.setattr("models.fast.small_bptt.NORM_EVERY", 1)
     paths = sorted(shared.glob("reference/tf-nnlm-tk/*/*.npz"))
     assert paths, f"no traces under {shared}"
     for path in paths:

@@ -57,14 +57,15 @@ def _panel_product(width: int) -> Any:
 
 
 _wide_panel, _half_panel, _narrow_panel = map(_panel_product, (WIDE, WIDE // 2, LANES))
-_load_wide = loader(WIDE)
+_ROW_WIDE = 4 * LANES  # two sums of this keep both multipliers busy
+_load_wide = loader(_ROW_WIDE)
 
 
 @matrix_kernel(3, types.intp, types.intp)
 def add_row_product(a: Any, b: Any, out: Any, row: int, out_row: int) -> None:
     """out[out_row] += a[row] @ b, for a network that reads one stream. Two sums hide latency."""
     values, depth = a[row], np.uintp(a.shape[1])
-    for column in range(0, b.shape[1], WIDE):
+    for column in range(0, b.shape[1], _ROW_WIDE):
         left = b.shape[1] - column
         even, odd = _load_wide(out, out_row, column, left), _load_wide(out, out_row, column, 0)
         for k in range(np.uintp(1), depth, np.uintp(2)):

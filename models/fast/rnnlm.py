@@ -9,8 +9,8 @@ import numpy as np
 
 from models.fast.matmul import add_row_product, matmul
 from models.fast.network import Network
-from models.fast.products import aligned, aligned_copy
-from models.fast.rows import highest_of, scatter_add
+from models.fast.products import aligned, aligned_copy, spaced
+from models.fast.rows import blend, highest_of, scatter_add, squared, transpose
 from models.fast.simd import LANES, at_least, at_most, inlined, kernel, load, sigmoid, store
 from models.trainers.protocols import OwnLoop, Step, WeightsAreState
 from models.trainers.rnnlm import BLOCK, ERROR_LIMIT, START_STATE, WEIGHT_DECAY, block_and_reach
@@ -85,7 +85,7 @@ def _train(
                 add_row_product(errors, transposed, errors, age, age + 1)
         to_input, to_recurrent = change[: len(input_)], change[len(input_) :]
         matmul(pasts[:reach].T, errors[:reach], to_recurrent, False)
-        to_input[:] = 0
+        blend(to_input, to_input, 0, 0)
         for age in range(reach):
             then = (seen - age) % ring
             scatter_add(errors[age:], to_input, symbols[then : then + 1])
@@ -95,13 +95,9 @@ def _train(
                     own, step = load(weight, i, j, units - j), load(gradient, i, j, units - j)
                     store(weight, i, j, units - j, own + rate * (step - shrink * own))
         if reach > 1:
-            for i in range(units):
-                for j in range(units):
-                    transposed[i, j] = recurrent[j, i]
+            transpose(recurrent, transposed)
         if position + block >= len(inputs):
-            square = 0.0
-            for value in change.flat:
-                square += value * value
+            square = squared(change)
     return loss, math.sqrt(square)
 
 
@@ -115,13 +111,14 @@ class FastRnnlmTrainer(OwnLoop, WeightsAreState):
 
     def updates(self, batches: Any, rate: float) -> Iterator[Step]:
         _, input_, recurrent, output = self.network.weights
-        weights = (input_, recurrent, aligned_copy(recurrent.T), aligned_copy(output.T))
+        own = [aligned_copy(weight, spaced) for weight in (input_, recurrent, recurrent.T)]
+        weights = (*own, aligned_copy(output.T))
         ring, units = self.reach + 1, len(recurrent)
         memory = (
             np.zeros(ring, np.int32),
             aligned_copy(np.full((ring, units), START_STATE)),
             *(aligned(ring, units) for _ in range(3)),
-            aligned(len(input_) + units, units),
+            spaced(len(input_) + units, units),
             np.empty(output.shape[1], np.float32),
         )
         seen = 0
@@ -131,5 +128,5 @@ class FastRnnlmTrainer(OwnLoop, WeightsAreState):
                 *stream, seen, weights, memory, self.block, np.float32(rate), self.decay
             )
             seen += len(inputs)
-            output[:] = weights[3].T
+            input_[:], recurrent[:], output[:] = *weights[:2], weights[3].T
             yield Step(loss / len(inputs), norm, len(inputs))

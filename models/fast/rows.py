@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from models.fast.simd import LANES, exp, kernel, load, matrix_kernel, store
+from models.fast.simd import LANES, MATRIX, exp, kernel, load, matrix_kernel, store
 
 IDS = types.Array(types.int32, 1, "A", readonly=True)
 _ROWS = types.Array(types.float32, 2, "C")
@@ -47,6 +47,37 @@ def through_masks(x: Any, parts: Any, masks: Any, rows: Any, back: bool) -> None
                     store(x, row, j, left, value + mask * load(parts, row, part + j, left))
                 else:
                     store(parts, row, part + j, left, mask * value)
+
+
+@matrix_kernel(2, types.float32, types.float32)
+def blend(out: Any, values: Any, kept: float, share: float) -> None:
+    """out = kept * out + share * values. A term whose factor is 0 is not read, so may be NaN."""
+    for row in range(len(out)):
+        for j in range(0, out.shape[1], LANES):
+            left = out.shape[1] - j
+            own = kept * load(out, row, j, left) if kept else load(out, row, j, 0)
+            store(out, row, j, left, own + share * load(values, row, j, left) if share else own)
+
+
+@matrix_kernel(2)
+def transpose(values: Any, out: Any) -> None:
+    """A cache line of each row at a time. `out` should be `spaced`, if it is large."""
+    for start in range(0, len(values), 16):
+        for j in range(values.shape[1]):
+            for i in range(np.uintp(start), np.uintp(min(start + 16, len(values)))):
+                out[j, i] = values[i, j]
+
+
+@kernel((MATRIX,), fastmath={"reassoc"})
+def squared(values: Any) -> float:
+    """The sum of the squares."""
+    total = 0.0
+    for row in range(len(values)):
+        own = np.float32(0)
+        for j in range(np.uintp(values.shape[1])):
+            own += values[row, j] * values[row, j]
+        total += float(own)
+    return total
 
 
 @lru_cache(64)
