@@ -25,8 +25,8 @@ def network(s: Any, ids: int) -> Any:
 def rounds(s: Any, data: Data, threads: int) -> tuple[Callable[[], Any], Callable[[], Any]]:
     """Training on the data once, and scoring it once."""
     if s.kind == "dyck":
-        model = dyck.BUILDERS[s.model](data.ids, s.units, 64)
-        engine = selection.with_bptt(model, 5, plain=False)
+        model = dyck.BUILDERS[s.model](data.ids, s.units, s.embedding)
+        engine = selection.with_bptt(model, s.clip, plain=False)
         stream = np.concatenate([inputs for inputs, _ in data.batches]).reshape(1, -1)
         forward = engine.forward()
         return _epoch(engine, data, 0.1), lambda: list(forward.stream(stream))

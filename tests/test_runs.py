@@ -44,7 +44,8 @@ def test_a_stored_run_keeps_its_name_and_meaning_when_a_default_changes():
         "dyck-language": language,
         "dyck": language
         | {"units": 64, "bptt": 16, "epochs": 100, "decay_after": 80, "batch_size": 128}
-        | {"learning_rate": 0.1, "test_words": 10_000},
+        | {"learning_rate": 0.1, "test_words": 10_000}
+        | {"embedding": 64, "clip": 5, "weight_sd": 0.1},
     }
     for kind, defaults in expected.items():
         assert TRAINABLE[kind].settings_class.stored({}).as_json().items() >= defaults.items()
@@ -103,6 +104,19 @@ def test_a_resumed_run_equals_an_unbroken_one(settings, store, tmp_path, monkeyp
     models = [keras.saving.load_model(run.folder / "model.keras") for run in (resumed, unbroken)]
     for ours, theirs in zip(*(model.get_weights() for model in models), strict=True):
         np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_the_dyck_papers_unsaid_settings_reach_the_network(plain, tmp_path):
+    """So small a clip holds the weights where they start."""
+    unsaid = {"embedding": 24, "clip": 1e-9, "weight_sd": 0.5, "units": 24, "plain": plain}
+    run = train_or_reuse(DyckSettings(**DYCK | unsaid | {"batch_size": 4}), tmp_path)
+    embedding, kernel, recurrent, _, output, output_bias = run.load_model().get_weights()
+    assert embedding.shape[1] == 24
+    assert [w.std() for w in (embedding, kernel, recurrent, output)] == pytest.approx(
+        [0.5] * 4, 0.2
+    )
+    assert np.abs(output_bias).max() < 1e-6
 
 
 def scripted(monkeypatch, training_class, losses):

@@ -241,6 +241,22 @@ def test_a_language_model_on_a_share_meets_rivals_of_that_share(tmp_path):
     assert effects == pytest.approx([10, 1, 5], abs=0.6)
 
 
+def test_short_windows_on_one_language_alone_are_no_rise_in_its_gap(tmp_path):
+    plan, gaps = DYCK["overnight"], {(1, 4): 0.02, (1, 16): 0.02, (5, 1): 0.2}
+    gaps |= {(5, 4): 0.01, (5, 16): 0.01}
+    runs = [dyck_run(tmp_path, grids.run(plan, "LSTM", n, bptt=b), g) for (n, b), g in gaps.items()]
+    rise = judge("D5", runs, plan)["tests"][-1]
+    assert (rise["verdict"], rise["effect"]) == (FAILS, pytest.approx(-1, abs=0.05))
+
+
+@pytest.mark.parametrize(("best_reach", "expected"), [(20, HOLDS), (np.inf, FAILS)])
+def test_q4_fails_if_any_unsaid_setting_gives_the_papers_lstm(tmp_path, best_reach, expected):
+    *others, best = grids.unsaid_settings(DYCK["paper"]).values()
+    runs = [dyck_run(tmp_path, settings, wrong_beyond=20) for settings in others]
+    runs.append(dyck_run(tmp_path, best, wrong_beyond=best_reach))
+    assert judge("Q4", runs, DYCK["paper"])["verdict"] == expected
+
+
 def test_a_thinned_grid_is_weighted_as_the_full_one_would_be(tmp_path):
     plan, gaps = DYCK["overnight"], {1: 0.16, 2: 0, 4: 0, 8: 0, 16: 0}
     runs = [dyck_run(tmp_path, grids.run(plan, "GRU", bptt=b), gap) for b, gap in gaps.items()]

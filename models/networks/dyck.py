@@ -8,7 +8,6 @@ import keras
 import numpy as np
 from keras import layers
 
-WEIGHT_SD = 0.1
 CELLS: dict[str, Callable[..., layers.RNN]] = {
     "rnn": layers.SimpleRNN,
     "gru": partial(layers.GRU, reset_after=False),
@@ -18,33 +17,31 @@ CELLS: dict[str, Callable[..., layers.RNN]] = {
 GATE_BIASES = {"rnn": (0,), "gru": (1, 1, 0), "lstm": (0, 1, 0, 0)}
 
 
-def _gaussian() -> keras.Initializer:
-    return keras.initializers.RandomNormal(stddev=WEIGHT_SD)
-
-
 def _language_model(
     symbols: int,
     units: int,
     embedding: int | None,
     depth: int = 1,
+    weight_sd: float = 0.1,
     *,
     cell: Callable[..., layers.RNN],
     biases: bool = True,
     gate_biases: tuple[float, ...] = (0,),
 ) -> keras.Model:
     """Symbols [batch, time] to the logits of each next symbol [batch, time, symbols]."""
+    gaussian = partial(keras.initializers.RandomNormal, stddev=weight_sd)
     inputs = keras.Input((None,), dtype="int32", name="symbols")
     if embedding is None:  # one-hot input
         lookup = layers.Embedding(symbols, symbols, "identity", trainable=False, name="one_hot")
     else:
-        lookup = layers.Embedding(symbols, embedding, _gaussian(), name="embedding")
+        lookup = layers.Embedding(symbols, embedding, gaussian(), name="embedding")
     x = lookup(inputs)
     for level in range(1, depth + 1):
         layer = cell(
             units,
             use_bias=biases,
-            kernel_initializer=_gaussian(),
-            recurrent_initializer=_gaussian(),
+            kernel_initializer=gaussian(),
+            recurrent_initializer=gaussian(),
             return_sequences=True,
             return_state=True,
             name=f"recurrent_{level}",
@@ -52,14 +49,20 @@ def _language_model(
         x = layer(x)[0]
         if biases:
             layer.cell.bias.assign(np.repeat(gate_biases, units))
-    output = layers.Dense(symbols, use_bias=biases, kernel_initializer=_gaussian(), name="logits")
+    output = layers.Dense(symbols, use_bias=biases, kernel_initializer=gaussian(), name="logits")
     return keras.Model(inputs, output(x))
 
 
-def elman(symbols: int, units: int, embedding: int | None = None, depth: int = 1) -> keras.Model:
+def elman(
+    symbols: int,
+    units: int,
+    embedding: int | None = None,
+    depth: int = 1,
+    weight_sd: float = 0.1,
+) -> keras.Model:
     """RNNLM's network: one-hot input, sigmoid, no biases."""
     cell = partial(layers.SimpleRNN, activation="sigmoid")
-    return _language_model(symbols, units, None, depth, cell=cell, biases=False)
+    return _language_model(symbols, units, None, depth, weight_sd, cell=cell, biases=False)
 
 
 BUILDERS: dict[str, Callable[..., keras.Model]] = {"elman": elman} | {

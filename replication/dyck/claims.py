@@ -1,4 +1,4 @@
-"""Claims D1 to D10, and our questions Q1 and Q2. Each margin was fixed before its test was run."""
+"""Claims D1 to D10, and our questions Q1, Q2 and Q4. Each margin was fixed before its run."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +14,7 @@ from replication.analysis.results import Results
 from replication.analysis.verdicts import Claim
 from replication.analysis.wording import listed
 from replication.dyck import grids, measures
-from replication.dyck.grids import BATCHED_ELMAN, EASY, ELMAN, HARD, IN_PAPER
+from replication.dyck.grids import ALMOST_PERFECT, BATCHED_ELMAN, EASY, ELMAN, HARD, IN_PAPER
 from replication.dyck.scales import PAPER_BPTT
 from replication.dyck.settings import PAPER_WORDS, sixteenths
 
@@ -120,13 +120,20 @@ class _Table1:
 
     def __init__(self, results: Results, averaged: bool) -> None:
         self.results, self.averaged = results, averaged
-        self.gap = partial(measures.mean_gap if averaged else measures.gap_at_16, results)
 
     def check(self, label: str, *cells: tuple[str, int, Fraction], **margins: Any) -> Check:
         """Of one cell's gap, or the first's less the second's."""
-        first, *second = (self.gap(*cell) for cell in cells)
-        effect = difference(first, *second) if second else first
         grids_run = [measures.finished_bptt(self.results, *cell) for cell in cells]
+        if len({network for network, _, _ in cells}) == 1:
+            # Short windows raise a gap, so on one side alone they would pass for the language's.
+            grids_run = [sorted(set.intersection(*map(set, grids_run)))] * len(cells)
+        first, *second = (
+            measures.mean_gap(self.results, *cell, values)
+            if self.averaged
+            else measures.gap_at_16(self.results, *cell)
+            for cell, values in zip(cells, grids_run, strict=True)
+        )
+        effect = difference(first, *second) if second else first
         thinned = {
             _INTERPOLATED: any(len(values) < len(PAPER_BPTT) for values in grids_run),
             _NO_SHORT_WINDOWS: any(1 not in values for values in grids_run),
@@ -150,7 +157,7 @@ def _gaps(results: Results, averaged: bool) -> Iterator[Check]:
 
 def _gates(results: Results, averaged: bool) -> Iterator[Check]:
     table = _Table1(results, averaged)
-    for n in (3, 4, 5):
+    for n in grids.HARDER_TYPES:
         for gated in IN_PAPER[1:]:
             label = f"Excess of Elman's gap over {_whose(gated)} {_at(n, HARD)}"
             told = (
@@ -173,7 +180,7 @@ def _by_task_length(results: Results) -> Iterator[Check]:
     for network, lengths, span, margin in (
         (ELMAN, (0, 8), "at most 8", 0.99),
         ("GRU", (0, 20), "at most 20", 0.99),
-        ("LSTM", (21,), "over 20", 0.95),
+        ("LSTM", (21,), "over 20", ALMOST_PERFECT),
     ):
         accuracy = measures.last_bracket(results, grids.run(results.plan, network), *lengths)
         label = f"{_whose(network)} accuracy where the last pair spans {span} brackets"
@@ -224,6 +231,13 @@ def _outlier(results: Results) -> Iterator[Check]:
     estimate = measures.last_bracket(results, grids.run(results.plan, ELMAN, 2))
     label = f"Elman's accuracy on the last bracket {_at(2, HARD)}"
     yield Check(label, estimate, above=0.742, told="it gets {percent} on that language")
+
+
+def _unsaid(results: Results) -> Iterator[Check]:
+    for change, run in grids.unsaid_settings(results.plan).items():
+        label = f"The LSTM's accuracy on spans of over 20, with {change}"
+        told = f"it gets {{percent}} on spans of over 20 with {change}"
+        yield Check(label, measures.last_bracket(results, run, 21), below=ALMOST_PERFECT, told=told)
 
 
 def _claim(name: str, says: str, figures: str, checks: Any, **more: Any) -> Claim:
@@ -314,6 +328,13 @@ QUESTIONS = (
         "The paper's one low score on the last bracket, 74.2% for Elman, is an outlier",
         "table-2",
         _outlier,
+        is_ours=True,
+    ),
+    _claim(
+        "Q4",
+        "The LSTM still misses long pairs under other values of what the paper leaves unsaid",
+        "unsaid",
+        _unsaid,
         is_ours=True,
     ),
 )

@@ -1,7 +1,7 @@
 """The figures and tables of Skachkova et al. (2018)."""
 
 from replication.analysis.experiment import Experiment
-from replication.dyck import figures, grids, tables
+from replication.dyck import figures, grids, tables, unsaid
 
 _RNNLM = "We train Elman as the paper's program, RNNLM, does, but without its word classes."
 _GATED = (
@@ -39,6 +39,13 @@ EXPERIMENTS = (
         grids.hardest,
         figures.accuracy_by_length,
         f"Long words are grouped, and all networks share one test set. {_GATED}",
+    ),
+    Experiment(
+        "dyck-unsaid",
+        "The settings that the paper leaves unsaid",
+        lambda plan: unsaid.variants(plan).values(),
+        unsaid.long_pairs,
+        in_paper=False,
     ),
     Experiment(
         "dyck-longest-pairs",

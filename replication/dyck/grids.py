@@ -1,6 +1,8 @@
 """Which runs each figure and table of Skachkova et al. (2018) needs."""
 
+from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from replication.dyck.scales import DyckPlan
 from replication.dyck.settings import DyckSettings, LanguageSettings
@@ -15,6 +17,14 @@ NETWORKS = {
     BATCHED_ELMAN: ("elman", "batched"),
 }
 IN_PAPER = tuple(NETWORKS)[:3]
+HARDER_TYPES = (3, 4, 5)
+# What the paper leaves unsaid. 200 is the toolkit's own width, and 1000 stands for no clip.
+UNSAID = {
+    "embeddings of {}": ("embedding", (16, 200)),
+    "a clip of {}": ("clip", (1, 1000)),
+    "first weights of sd {}": ("weight_sd", (0.03, 0.3, 1)),
+}
+ALMOST_PERFECT = 0.95  # D8's margin for the LSTM on spans of over 20
 MANY_WORDS = 400_000  # about 260 of them end with a pair that spans over 90 brackets
 
 
@@ -53,7 +63,8 @@ def bptt_lengths(plan: DyckPlan) -> list[DyckSettings]:
 def table_bptt(plan: DyckPlan, network: str, n: int, p: Fraction) -> list[int]:
     if network == ELMAN:
         return [bptt for bptt in plan.rnnlm_bptt if bptt]
-    more = plan.hardest_bptt if (n, p) == (4, HARD) else ()
+    harder_types = HARDER_TYPES if network in IN_PAPER else (4,)
+    more = plan.hardest_bptt if p == HARD and n in harder_types else ()
     return sorted({*plan.batched_bptt, *more})
 
 
@@ -79,6 +90,17 @@ def hardest(plan: DyckPlan) -> list[DyckSettings]:
 def hardest_by_bptt(plan: DyckPlan) -> list[DyckSettings]:
     table = perplexity_table(plan) if plan.scale.gives_verdicts else []
     return [settings for settings in table if (settings.n, settings.p) == (4, HARD)]
+
+
+def unsaid_settings(plan: DyckPlan) -> dict[str, DyckSettings]:
+    """The LSTM with one setting changed, under the words for that change."""
+    lstm: Any = run(plan, "LSTM")
+    return {
+        text.format(value): replace(lstm, **{name: value})
+        for text, (name, values) in UNSAID.items()
+        for value in values
+        if plan.scale.gives_verdicts
+    }
 
 
 def elman_on_many_words(plan: DyckPlan) -> list[DyckSettings]:

@@ -78,9 +78,11 @@ def finished_bptt(results: Results, network: str, n: int, p: Fraction) -> list[i
     return [b for b in planned if results[grids.run(results.plan, network, n, p, bptt=b)]]
 
 
-def mean_gap(results: Results, network: str, n: int, p: Fraction) -> Estimate | None:
+def mean_gap(
+    results: Results, network: str, n: int, p: Fraction, values: list[int] | None = None
+) -> Estimate | None:
     """Over bptt 1 to 16. A value that was not run is read off the line between its neighbours."""
-    if not (values := finished_bptt(results, network, n, p)):
+    if not (values := finished_bptt(results, network, n, p) if values is None else values):
         return None
     runs = [grids.run(results.plan, network, n, p, bptt=bptt) for bptt in values]
     weights = [np.interp(PAPER_BPTT, values, one).mean() for one in np.eye(len(values))]

@@ -25,7 +25,7 @@ class DyckPlan:
     hidden_units: tuple[int, ...] = tuple(2**power for power in range(10))
     rnnlm_bptt: tuple[int, ...] = (0, *PAPER_BPTT)
     batched_bptt: tuple[int, ...] = PAPER_BPTT
-    hardest_bptt: tuple[int, ...] = ()  # more windows, at p = 6/16, n = 4
+    hardest_bptt: tuple[int, ...] = ()  # more windows, on the languages that D6 is about
     corpus = ""
 
     @property
@@ -76,7 +76,6 @@ _PLANS = (
     ),
     DyckPlan(
         SCALES["overnight"],
-        hidden_units=tuple(2**power for power in range(8)),
         batched_bptt=(4, 16),
         hardest_bptt=(1, 2, 8),
         on_whole_words={"train_words": 32_768, "epochs": 8},

@@ -86,6 +86,9 @@ class DyckSettings(WordSettings):
     decay_after: int = setting(80, "batched: last epoch at the full rate", within=(0, 10_000))
     batch_size: int = setting(128, "rows in a window, or whole words", within=(1, 4096))
     learning_rate: float = setting(0.1, "SGD's", within=(1e-9, 10**9))
+    embedding: int = setting(64, "width of a symbol's vector; elman has none", within=(1, 4096))
+    clip: float = setting(5.0, "batched: limit of the gradient's norm", within=(1e-9, 10**9))
+    weight_sd: float = setting(0.1, "standard deviation of the first weights", within=(1e-9, 1000))
     test_words: int = setting(10_000, "words to test on, and to validate on", parse=count)
     plain: bool = setting(False, "train with plain Keras or NumPy, not the fast path")
     layers: int = setting(0, "words: 0 is 2 for the Transformer, and else 1", within=(0, 16))
@@ -155,17 +158,19 @@ class DyckSettings(WordSettings):
         if self.trainer == "words":
             if self.model in ("elman", "rnn"):
                 raise InputError(f"--trainer words does not train --model {self.model}")
-            self._refuse(["bptt", "decay_after"], "--trainer words")
+            self._refuse(["bptt", "decay_after", "clip", "weight_sd"], "--trainer words")
             self._refuse(["learning_rate"], "--trainer words, which has --adam-rate")
             self._set("layers", self.layers or 1 + (self.model == "transformer"))
             return
         if usual == "words":
             raise InputError(f"--model {self.model} carries no state, so it needs --trainer words")
         self._refuse(["layers", "adam_rate"], f"--trainer {self.trainer}")
+        if self.model == "elman":
+            self._refuse(["embedding"], "--model elman, whose input is one-hot")
         if self.trainer == "rnnlm":
             if self.model != "elman":
                 raise InputError(f"--trainer rnnlm trains only --model elman, not {self.model}")
-            self._refuse(["decay_after", "batch_size"], "--trainer rnnlm")
+            self._refuse(["decay_after", "batch_size", "clip"], "--trainer rnnlm")
         elif self.bptt == 0:
             raise InputError("--bptt is the batched trainer's window, so it must be at least 1")
         elif 3 * self.train_words < self.batch_size * self.bptt:

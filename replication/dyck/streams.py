@@ -16,11 +16,11 @@ from models.networks.dyck import BUILDERS
 from models.trainers import rnnlm
 from models.trainers.bptt import decayed_rate
 from replication.dyck.settings import DyckSettings
-from replication.dyck.training import EMBEDDING, DyckTraining
+from replication.dyck.training import DyckTraining
 from replication.dyck.whole_words import WholeWordTraining
 from replication.runs.training import History, validation_losses
 
-CLIP, DECAY = 5.0, 0.9
+DECAY = 0.9
 _RNNLM_PIECE = 20_000  # tokens between two reports of progress
 _VALIDATION_ROW = 1000  # symbols; the batched trainer only watches validation, so rows will do
 
@@ -31,8 +31,9 @@ class StreamTraining(DyckTraining):
 
     def __init__(self, settings: DyckSettings) -> None:
         super().__init__(settings)
+        shape = len(self.names), settings.units, settings.embedding
         with seeded(settings.seed):
-            self.model = BUILDERS[settings.model](len(self.names), settings.units, EMBEDDING)
+            self.model = BUILDERS[settings.model](*shape, weight_sd=settings.weight_sd)
 
     def batches(self, epochs_done: int) -> tf.data.Dataset:
         return self.data
@@ -47,7 +48,7 @@ class StreamTraining(DyckTraining):
 class BatchedTraining(StreamTraining):
     def __init__(self, settings: DyckSettings, on_gpu: bool = False) -> None:
         super().__init__(settings)
-        self.engine = selection.with_bptt(self.model, CLIP, plain=settings.plain or on_gpu)
+        self.engine = selection.with_bptt(self.model, settings.clip, plain=settings.plain or on_gpu)
         self.data = windows(self.train, settings.batch_size, settings.bptt)
         self.validation_rows = max(len(self.validation) // _VALIDATION_ROW, 1)
 

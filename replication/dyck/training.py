@@ -15,8 +15,6 @@ from replication.runs.losses import symbol_losses
 from replication.runs.task import Outcome
 from replication.runs.training import Training
 
-EMBEDDING = 64
-
 
 class DyckTraining(Training):
     unit = "tokens"

@@ -12,7 +12,7 @@ from models import selection
 from models.keras_internals import seeded
 from models.networks.agreement import language_model
 from replication.dyck.settings import DyckSettings
-from replication.dyck.training import EMBEDDING, DyckTraining
+from replication.dyck.training import DyckTraining
 from replication.runs import network_checks
 from replication.runs.networks import is_encoder
 from replication.runs.training import History, epochs_since_best
@@ -34,7 +34,7 @@ class WholeWordTraining(DyckTraining):
                 "lower --p, or set --max-distance"
             )
         self.names = ["<padding>", *self.names]
-        shape = len(self.names), s.units, s.layers, 0, EMBEDDING
+        shape = len(self.names), s.units, s.layers, 0, s.embedding
         with seeded(s.seed):
             self.model = network_checks.build(s, lambda c: language_model(*shape, cell=c), True)
         self.engine = selection.with_adam(

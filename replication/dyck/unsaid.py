@@ -1,0 +1,58 @@
+"""The LSTM on long pairs, under other values of the settings that the paper does not give."""
+
+from textwrap import fill
+
+import numpy as np
+import pandas as pd
+
+from replication.analysis import plotting
+from replication.analysis.experiment import Display
+from replication.analysis.results import Results
+from replication.dyck import grids, measures
+from replication.dyck.scales import DyckPlan
+from replication.dyck.settings import DyckSettings
+
+_USUAL = "our usual settings"
+
+
+def variants(plan: DyckPlan) -> dict[str, DyckSettings]:
+    changed = grids.unsaid_settings(plan)
+    return {_USUAL: grids.run(plan, "LSTM"), **changed} if changed else {}
+
+
+def long_pairs(results: Results) -> Display:
+    found = {
+        name: (settings, accuracy, gap)
+        for name, settings in variants(results.plan).items()
+        if (accuracy := measures.last_bracket(results, settings, 21))
+        and (gap := measures.gap(results, settings))
+    }
+    numbers = pd.DataFrame(
+        {"settings": name, "words": accuracy.items, "gap_percent": 100 * gap.value}
+        | plotting.with_interval("accuracy", accuracy, 100)
+        | {
+            f"accuracy_of_seed_{run.settings.seed}": 100 * own
+            for run, own in zip(results[settings], accuracy.by_seed[settings], strict=True)
+        }
+        for name, (settings, accuracy, gap) in found.items()
+    )
+    figure, axes = plotting.canvas()
+    places = np.arange(len(numbers))
+    plotting.series(axes, places, numbers, "accuracy", 0, "mean", linestyle="")
+    seeds = numbers.filter(like="_of_seed_")
+    axes.plot(places + 0.15, seeds, "x", c=plotting.colour(1), label=["one seed"] * seeds.shape[1])
+    axes.axhline(100 * grids.ALMOST_PERFECT, c=plotting.GREY, lw=0.9, label="almost perfect")
+    axes.set_xticks(places, [fill(name, 10) for name in numbers["settings"]], size=8)
+    axes.set(ylabel="accuracy on spans of over 20, %")
+    plotting.legend_above(figure, [axes], 3)
+    best = numbers.loc[numbers["accuracy"].idxmax()]
+    finding = f"The LSTM does best on long pairs with {best.settings}, at {best.accuracy:.1f}%."
+    usual = DyckSettings()
+    note = (
+        f"Our usual settings are embeddings of {usual.embedding}, a clip of {usual.clip:g} and "
+        f"first weights of standard deviation (sd) {usual.weight_sd:g}. Across, one of them is "
+        "changed at a time. Up is the share of last brackets that are right, at n = 4 and "
+        "p = 6/16. A bar wholly above the line agrees with the paper. Bars are 95% intervals over "
+        "words and seeds."
+    )
+    return Display(numbers, figure, finding=finding, note=note)
