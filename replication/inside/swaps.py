@@ -17,11 +17,11 @@ from replication.inside.examples import Ids
 from replication.inside.model import ModelWithStates
 from replication.inside.sites import Site
 from replication.inside.states import padded, states_at
-from replication.runs.losses import of_each_value
+from replication.runs.losses import LOGITS_AT_ONCE, of_each_value
 
 BASE, SOURCE = 0, 1
 LOG_ODDS, SOURCES_OWN = (-1.0, 1.0), (0.0, 1.0)  # weights of the two continuations' logs
-_ITEMS_AT_ONCE, _LOGITS_AT_ONCE = 256, 2**22
+_ITEMS_AT_ONCE = 256
 
 
 class _Batch(NamedTuple):
@@ -38,7 +38,7 @@ class Swaps:
         self.forward, self.items = model.forward, items
         self.word_ends = np.array(model.word_ends, int)
         self.ends = np.stack([item.ends for item in items], axis=1)  # [2, items, regions]
-        self.at_once = min(_ITEMS_AT_ONCE, _LOGITS_AT_ONCE // max(len(self.word_ends), 1) + 1)
+        self.at_once = min(_ITEMS_AT_ONCE, LOGITS_AT_ONCE // max(len(self.word_ends), 1) + 1)
 
     @cached_property
     def unswapped(self) -> np.ndarray:

@@ -20,11 +20,10 @@ from replication.lm.schedule import Schedule
 from replication.lm.settings import TextModelSettings
 from replication.runs import network_checks
 from replication.runs.folder import SENTENCES, TOKENIZER, VOCABULARY
+from replication.runs.losses import LOGITS_AT_ONCE
 from replication.runs.networks import is_encoder
 from replication.runs.task import Job, Outcome
 from replication.runs.training import History, Training
-
-_LOGITS_AT_ONCE = 2**22  # more would be mapped afresh each time, a page at a time
 
 
 class TextModelTraining(Training):
@@ -74,7 +73,7 @@ class TextModelTraining(Training):
         """Each one's loss in nats, its end included."""
         lengths, losses = self.tokens.lengths(rows), np.zeros(len(rows))
         order = np.argsort(lengths, kind="stable")
-        groups = np.cumsum(lengths[order] + 1) * len(self.tokens) // _LOGITS_AT_ONCE
+        groups = np.cumsum(lengths[order] + 1) * len(self.tokens) // LOGITS_AT_ONCE
         for own in np.split(order, np.flatnonzero(np.diff(groups)) + 1):
             words, targets = next_word_batch(self.tokens.padded(rows[own]))
             real = targets != 0

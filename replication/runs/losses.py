@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 
+LOGITS_AT_ONCE = 2**22  # more would be mapped afresh each time, a page at a time
+
 
 def symbol_losses(logits: np.ndarray, symbols: np.ndarray) -> np.ndarray:
     chosen = np.take_along_axis(logits, symbols[..., None], axis=-1)[..., 0]

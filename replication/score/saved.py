@@ -15,13 +15,12 @@ from data_prep.items.item import Text
 from data_prep.runtime import Device, choose_device
 from data_prep.workers import core_count
 from replication.runs import networks
-from replication.runs.losses import of_each_value
+from replication.runs.losses import LOGITS_AT_ONCE, of_each_value
 from replication.runs.reader import Reader, Token
 from replication.runs.run import Run
 from replication.score.batches import in_batches
 from replication.score.scorer import Ids, ModelOptions, Reading, Scorer
 
-_LOGITS_AT_ONCE = 2**22  # more would be mapped afresh each time, a page at a time
 _FEWEST_TOKENS, _MOST_TOKENS = 128, 8192
 
 
@@ -69,7 +68,7 @@ class SavedRun(Scorer):
             padding = (0, 0), (max(self.reader.padded_to - ids.shape[1], 0), 0)
             return of_batch(np.pad(ids, padding), np.pad(np.ones(ids.shape, bool), padding))
 
-        tokens = min(max(_LOGITS_AT_ONCE // self.forward.head.units, _FEWEST_TOKENS), _MOST_TOKENS)
+        tokens = min(max(LOGITS_AT_ONCE // self.forward.head.units, _FEWEST_TOKENS), _MOST_TOKENS)
         return in_batches(sorted(set(inputs)), len, tokens, run)
 
 
