@@ -170,6 +170,19 @@ def test_a_dry_run_lists_what_is_missing_with_the_cheapest_claim_first(tmp_path)
     assert serves[order[-1]] == ["dyck-figure-3"], "a run that only a figure needs comes last"
 
 
+def test_the_usual_lstm_is_drawn_among_the_unsaid_settings_only_beside_another(tmp_path):
+    def shown():
+        sections = contents_of(gather([tmp_path]), "paper", None).sections
+        return [one.display for one in sections if one.name == "dyck-unsaid"]
+
+    dyck_run(tmp_path, grids.run(DYCK["paper"], "LSTM"), wrong_beyond=20)
+    assert not shown()
+    dyck_run(tmp_path, grids.run(DYCK["paper"], "LSTM", clip=1))
+    (display,) = shown()
+    assert display.numbers["accuracy"].tolist() == [0, 100]
+    assert display.finding.endswith("with a clip of 1, at 100.0%.")
+
+
 def test_a_comment_is_dropped_when_its_verdict_changes(tmp_path):
     for size, level in [(10_000, 0.8), (100_000, 0.7)]:
         agreement_run(tmp_path, PAPER.classifier(vocab=size), level, 2000)

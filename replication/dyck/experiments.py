@@ -40,13 +40,7 @@ EXPERIMENTS = (
         figures.accuracy_by_length,
         f"Long words are grouped, and all networks share one test set. {_GATED}",
     ),
-    Experiment(
-        "dyck-unsaid",
-        "The settings that the paper leaves unsaid",
-        lambda plan: unsaid.variants(plan).values(),
-        unsaid.long_pairs,
-        in_paper=False,
-    ),
+    unsaid.EXPERIMENT,
     Experiment(
         "dyck-longest-pairs",
         "Elman on the longest pairs",

@@ -6,24 +6,25 @@ import numpy as np
 import pandas as pd
 
 from replication.analysis import plotting
-from replication.analysis.experiment import Display
+from replication.analysis.experiment import Display, Experiment
 from replication.analysis.results import Results
 from replication.dyck import grids, measures
-from replication.dyck.scales import DyckPlan
 from replication.dyck.settings import DyckSettings
 
 _USUAL = "our usual settings"
 
 
-def variants(plan: DyckPlan) -> dict[str, DyckSettings]:
-    changed = grids.unsaid_settings(plan)
-    return {_USUAL: grids.run(plan, "LSTM"), **changed} if changed else {}
+def _shown(results: Results) -> dict[str, DyckSettings]:
+    """Our usual LSTM is drawn only beside another."""
+    changed = grids.unsaid_settings(results.plan)
+    is_compared = any(results[settings] for settings in changed.values())
+    return {_USUAL: grids.run(results.plan, "LSTM"), **changed} if is_compared else {}
 
 
-def long_pairs(results: Results) -> Display:
+def _long_pairs(results: Results) -> Display:
     found = {
         name: (settings, accuracy, gap)
-        for name, settings in variants(results.plan).items()
+        for name, settings in _shown(results).items()
         if (accuracy := measures.last_bracket(results, settings, 21))
         and (gap := measures.gap(results, settings))
     }
@@ -43,7 +44,7 @@ def long_pairs(results: Results) -> Display:
     axes.plot(places + 0.15, seeds, "x", c=plotting.colour(1), label=["one seed"] * seeds.shape[1])
     axes.axhline(100 * grids.ALMOST_PERFECT, c=plotting.GREY, lw=0.9, label="almost perfect")
     axes.set_xticks(places, [fill(name, 10) for name in numbers["settings"]], size=8)
-    axes.set(ylabel="accuracy on spans of over 20, %")
+    axes.set(ylabel="accuracy on spans of over 20, %", xlim=(-0.5, len(numbers) - 0.5))
     plotting.legend_above(figure, [axes], 3)
     best = numbers.loc[numbers["accuracy"].idxmax()]
     finding = f"The LSTM does best on long pairs with {best.settings}, at {best.accuracy:.1f}%."
@@ -56,3 +57,13 @@ def long_pairs(results: Results) -> Display:
         "words and seeds."
     )
     return Display(numbers, figure, finding=finding, note=note)
+
+
+EXPERIMENT = Experiment(
+    "dyck-unsaid",
+    "The settings that the paper leaves unsaid",
+    lambda plan: grids.unsaid_settings(plan).values(),
+    _long_pairs,
+    in_paper=False,
+    found=lambda results: _shown(results).values(),
+)
