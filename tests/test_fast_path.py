@@ -209,6 +209,19 @@ def test_a_small_layers_compiled_update_is_the_general_one(name, length, clip, c
     assert_all_close(small.get_weights(), general.get_weights())
 
 
+@pytest.mark.parametrize("size", [1, 2, 16, 33])
+def test_sizes_that_leave_no_gap_between_rows_train_as_any_other(size):
+    stream = np.random.default_rng(0).integers(0, 3, 8 * size + 30, "int32")
+    elman, lstm = shaken(dyck.elman(3, size)), shaken(dyck.BUILDERS["lstm"](3, size, size))
+    for data, twins in (
+        (pieces(stream, 37), (FastRnnlmTrainer(elman, 2), RnnlmTrainer(elman, 2))),
+        (windows(stream, size, 1), (SmallBpttTrainer(lstm, 1), FastBpttTrainer(lstm, 1))),
+    ):
+        for trainer in twins:
+            list(trainer.updates(data, 0.1))
+        assert_all_close(*(trainer.get_weights() for trainer in twins), atol=1e-5)
+
+
 @pytest.mark.parametrize("shape", [(5, 19, 6, 2), (600, 19, 6), (5, 200, 6)])
 def test_any_other_network_keeps_the_general_update(shape):
     trainer = selection.with_bptt(dyck.BUILDERS["gru"](*shape), 5, plain=False).trainer

@@ -108,6 +108,6 @@ def backward(
 
 
 _FIELDS = (*(MATRIX,) * 6, IDS, IDS, STEPS, types.intp, types.boolean, types.boolean)
-_ARRAYS = types.Tuple(_FIELDS)
-compiled_forward = matrix_kernel(0, _ARRAYS, *(MATRIX,) * 3, types.none)(forward)
-compiled_backward = matrix_kernel(0, _ARRAYS, *(MATRIX,) * 5, types.none)(backward)
+ARRAYS = types.Tuple(_FIELDS)
+compiled_forward = matrix_kernel(0, ARRAYS, *(MATRIX,) * 3, types.none)(forward)
+compiled_backward = matrix_kernel(0, ARRAYS, *(MATRIX,) * 5, types.none)(backward)

@@ -6,14 +6,19 @@ from typing import Any
 
 import keras
 import numpy as np
+from numba import types
 
 from models.fast.matmul import add_row_product, matmul
 from models.fast.network import Network
 from models.fast.products import aligned, aligned_copy, spaced
-from models.fast.rows import blend, highest_of, scatter_add, squared, transpose
-from models.fast.simd import LANES, at_least, at_most, inlined, kernel, load, sigmoid, store
+from models.fast.rows import IDS, ROWS, blend, highest_of, scatter_add, squared, transpose
+from models.fast.simd import LANES, MATRIX, at_least, at_most, inlined, kernel, load, sigmoid, store
 from models.trainers.protocols import OwnLoop, Step, WeightsAreState
 from models.trainers.rnnlm import BLOCK, ERROR_LIMIT, START_STATE, WEIGHT_DECAY, block_and_reach
+
+_WEIGHTS = types.Tuple((MATRIX, MATRIX, MATRIX, ROWS))
+_MEMORY = types.Tuple((types.int32[::1], *(ROWS,) * 4, MATRIX, types.float32[::1]))
+_ARGUMENTS = (IDS, IDS, types.intp, _WEIGHTS, _MEMORY, types.intp, types.float32, types.float32)
 
 
 @inlined
@@ -21,7 +26,7 @@ def _limited(errors: Any, row: int, j: int) -> Any:
     return at_most(at_least(load(errors, row, j, errors.shape[1] - j), -ERROR_LIMIT), ERROR_LIMIT)
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel(_ARGUMENTS, fastmath={"reassoc", "contract"})
 def _train(
     inputs: Any,
     targets: Any,
@@ -123,9 +128,8 @@ class FastRnnlmTrainer(OwnLoop, WeightsAreState):
         )
         seen = 0
         for (inputs,), (targets,) in batches.as_numpy_iterator():
-            stream = inputs.copy(), targets.copy()  # read-only arrays would compile a second time
             loss, norm = _train(
-                *stream, seen, weights, memory, self.block, np.float32(rate), self.decay
+                inputs, targets, seen, weights, memory, self.block, np.float32(rate), self.decay
             )
             seen += len(inputs)
             input_[:], recurrent[:], output[:] = *weights[:2], weights[3].T

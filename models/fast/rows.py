@@ -10,7 +10,7 @@ from numba import types
 from models.fast.simd import LANES, MATRIX, exp, kernel, load, matrix_kernel, store
 
 IDS = types.Array(types.int32, 1, "A", readonly=True)
-_ROWS = types.Array(types.float32, 2, "C")
+ROWS = types.Array(types.float32, 2, "C")
 
 
 @matrix_kernel(2, IDS, types.boolean)
@@ -107,7 +107,7 @@ def highest_of(values: Any) -> Any:
     return highest
 
 
-@kernel((_ROWS, IDS, types.float32), fastmath={"reassoc"})
+@kernel((ROWS, IDS, types.float32), fastmath={"reassoc"})
 def softmax_loss(logits: Any, targets: Any, scale: float) -> float:
     """The summed cross-entropy. `logits` become its gradient, times `scale`."""
     (rows, width), flat, loss = logits.shape, logits.reshape(1, -1), 0.0

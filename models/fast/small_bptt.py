@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import keras
 import numpy as np
+from numba import types
 
 from models.fast import loops
 from models.fast.bptt import FastBpttTrainer
@@ -17,8 +18,18 @@ from models.fast.matmul import matmul
 from models.fast.network import Network, Pass
 from models.fast.packing import rectangle
 from models.fast.products import aligned, spaced
-from models.fast.rows import blend, first_row, gather, scatter_add, softmax_loss, squared, transpose
-from models.fast.simd import inlined, kernel
+from models.fast.rows import (
+    IDS,
+    ROWS,
+    blend,
+    first_row,
+    gather,
+    scatter_add,
+    softmax_loss,
+    squared,
+    transpose,
+)
+from models.fast.simd import MATRIX, inlined, kernel
 from models.trainers.protocols import Step
 
 NORM_EVERY = 32  # updates; in between, a norm that cannot reach the clip is not measured
@@ -36,6 +47,11 @@ class _Memory(NamedTuple):
     spare: Any  # for the embedding's part of the norm
     targets: Any
     zeros: Any
+
+
+_WEIGHTS, _OPERANDS = types.UniTuple(ROWS, 6), types.UniTuple(MATRIX, 4)
+_SCRATCH = types.Tuple((MATRIX, MATRIX, ROWS, MATRIX, MATRIX, MATRIX))
+_FIELDS = loops.ARRAYS, _WEIGHTS, _WEIGHTS, types.boolean[::1], _OPERANDS, _SCRATCH, ROWS, IDS, IDS
 
 
 def is_small(model: keras.Model) -> bool:
@@ -98,7 +114,7 @@ def _embedding_square(d_gates: Any, input_: Any, input_t: Any, spare: Any, room:
     return float(squared(spare[: len(d_gates)]))
 
 
-@kernel
+@kernel((types.Tuple(_FIELDS), types.float64, types.float64, types.boolean))
 def _update(memory: Any, rate: float, clip: float, needs_norm: bool) -> tuple[float, float]:
     """The cost, and the gradient's norm, which may be NaN unless it is needed."""
     arrays, weights, gradients, learns, operands, scratch, spare, targets, zeros = memory
