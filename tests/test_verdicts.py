@@ -221,6 +221,14 @@ def test_each_dyck_claim_points_the_papers_way(tmp_path, as_the_paper_says):
     assert first["effect"] == pytest.approx(0 if as_the_paper_says else 4.5, abs=0.05)
 
 
+@pytest.mark.parametrize("scale", SCALES.values(), ids=SCALES)
+def test_every_claim_can_be_judged_at_every_scale(scale):
+    for paper in papers():
+        results = Results([], paper.plans(scale, "c")[0])
+        verdicts = {one.judge(results)["verdict"] for one in (*paper.claims, *paper.questions)}
+        assert verdicts == {NOT_RUN}
+
+
 def test_the_weakest_test_is_the_nearest_to_failing(tmp_path):
     levels = {17: 0.6, 50: 0.7, 150: 0.73, 450: 0.63}
     runs = [agreement_run(tmp_path, PAPER.classifier(embedding=k), v) for k, v in levels.items()]

@@ -99,7 +99,6 @@ def unsaid_settings(plan: DyckPlan) -> dict[str, DyckSettings]:
         text.format(value): replace(lstm, **{name: value})
         for text, (name, values) in UNSAID.items()
         for value in values
-        if plan.scale.gives_verdicts
     }
 
 

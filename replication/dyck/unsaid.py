@@ -62,7 +62,7 @@ def _long_pairs(results: Results) -> Display:
 EXPERIMENT = Experiment(
     "dyck-unsaid",
     "The settings that the paper leaves unsaid",
-    lambda plan: grids.unsaid_settings(plan).values(),
+    lambda plan: grids.unsaid_settings(plan).values() if plan.scale.gives_verdicts else (),
     _long_pairs,
     in_paper=False,
     found=lambda results: _shown(results).values(),
