@@ -98,9 +98,9 @@ def with_sampled_softmax(
 
 def with_bptt(model: keras.Model, clip: float, *, plain: bool) -> Engine:
     if not plain and known.is_stream_recurrence(model):
-        is_small = _kernels("small_bptt:is_small")(model)
-        name = "small_bptt:SmallBpttTrainer" if is_small else "bptt:FastBpttTrainer"
-        trainer = _kernels(name)(model, clip)
+        trainer = _kernels("bptt:FastBpttTrainer")(model, clip)
+        if trainer.is_small:
+            trainer = _kernels("small_bptt:SmallBpttTrainer")(model, clip)
         return Engine(trainer, partial(_kernels("forward:FastForward"), model))
     if not plain:
         print(_UNKNOWN, file=sys.stderr)

@@ -209,6 +209,18 @@ def test_a_small_layers_compiled_update_is_the_general_one(name, length, clip, c
     assert_all_close(small.get_weights(), general.get_weights())
 
 
+@pytest.mark.parametrize(("clip", "skips"), [(0.3, False), (5.0, True)])
+def test_skipping_a_norm_under_the_clip_changes_no_bit(clip, skips, monkeypatch):
+    model = dyck.BUILDERS["lstm"](5, 19, 6)
+    data = windows(np.random.default_rng(0).integers(0, 5, 400, "int32"), 7, 4)
+    always, seldom = SmallBpttTrainer(model, clip), SmallBpttTrainer(model, clip)
+    steps = list(seldom.updates(data, 0.1))
+    monkeypatch.setattr("models.fast.small_bptt.NORM_EVERY", 1)
+    assert (list(always.updates(data, 0.1)) != steps) == skips
+    for ours, theirs in zip(always.get_weights(), seldom.get_weights(), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
 @pytest.mark.parametrize("size", [1, 2, 16, 33])
 def test_sizes_that_leave_no_gap_between_rows_train_as_any_other(size):
     stream = np.random.default_rng(0).integers(0, 3, 8 * size + 30, "int32")

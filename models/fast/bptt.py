@@ -8,6 +8,8 @@ from typing import Any
 import keras
 import numpy as np
 
+from models.fast.loops import GRU
+from models.fast.matmul import matmul
 from models.fast.network import Network, Pass, State
 from models.fast.packing import rectangle
 from models.fast.products import one_thread_if_small
@@ -23,6 +25,13 @@ class FastBpttTrainer(OwnLoop, WeightsAreState):
     def __init__(self, model: keras.Model, clip: float) -> None:
         self.network, self.clip = Network(model), clip
         self.get_weights, self.set_weights = self.network.get_weights, self.network.set_weights
+
+    @property
+    def is_small(self) -> bool:
+        """Whether our own product does all its arithmetic, on one layer with at most one bias."""
+        network = self.network
+        is_narrow = network.multiply is network.multiply_output is matmul
+        return is_narrow and len(network.layers) == 1 and network.layers[0].kind != GRU
 
     def gradients(
         self, inputs: np.ndarray, targets: np.ndarray, state: State | None

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-import keras
 import numpy as np
 from numba import types
 
@@ -52,13 +51,6 @@ class _Memory(NamedTuple):
 _WEIGHTS, _OPERANDS = types.UniTuple(ROWS, 6), types.UniTuple(MATRIX, 4)
 _SCRATCH = types.Tuple((MATRIX, MATRIX, ROWS, MATRIX, MATRIX, MATRIX))
 _FIELDS = loops.ARRAYS, _WEIGHTS, _WEIGHTS, types.boolean[::1], _OPERANDS, _SCRATCH, ROWS, IDS, IDS
-
-
-def is_small(model: keras.Model) -> bool:
-    """Whether our own product does all its arithmetic, and its one layer has at most one bias."""
-    network = Network(model)
-    is_narrow = network.multiply is network.multiply_output is matmul
-    return is_narrow and len(network.layers) == 1 and network.layers[0].kind != loops.GRU
 
 
 @inlined
