@@ -88,10 +88,7 @@ def _gap_rows(results: Results, planned: Iterable[DyckSettings]) -> pd.DataFrame
         | {"oracle": (oracle := results[s][0].metrics["oracle_perplexity"])}
         | {"perplexity": oracle * (1 + gap.value)}
         | plotting.with_interval("gap_percent", gap, 100)
-        | {
-            f"gap_percent_of_seed_{run.settings.seed}": 100 * own
-            for run, own in zip(results[s], gap.by_seed[s], strict=True)
-        }
+        | measures.percent_of_each_seed(results, s, "gap_percent", gap)
         for s in planned
         if (gap := measures.gap(results, s))
     )

@@ -73,6 +73,14 @@ def oracle_perplexity(results: Results, settings: LanguageSettings) -> Estimate 
     return _estimate(results, settings, lambda words: perplexity(words, "oracle_loss"))
 
 
+def percent_of_each_seed(
+    results: Results, settings: DyckSettings, name: str, estimate: Estimate
+) -> dict[str, float]:
+    """As columns of a figure's numbers."""
+    seeds = zip(results[settings], estimate.by_seed[settings], strict=True)
+    return {f"{name}_of_seed_{run.settings.seed}": 100 * own for run, own in seeds}
+
+
 def finished_bptt(results: Results, network: str, n: int, p: Fraction) -> list[int]:
     planned = grids.table_bptt(results.plan, network, n, p)
     return [b for b in planned if results[grids.run(results.plan, network, n, p, bptt=b)]]

@@ -31,10 +31,7 @@ def _long_pairs(results: Results) -> Display:
     numbers = pd.DataFrame(
         {"settings": name, "words": accuracy.items, "gap_percent": 100 * gap.value}
         | plotting.with_interval("accuracy", accuracy, 100)
-        | {
-            f"accuracy_of_seed_{run.settings.seed}": 100 * own
-            for run, own in zip(results[settings], accuracy.by_seed[settings], strict=True)
-        }
+        | measures.percent_of_each_seed(results, settings, "accuracy", accuracy)
         for name, (settings, accuracy, gap) in found.items()
     )
     figure, axes = plotting.canvas()
