@@ -14,7 +14,7 @@ from replication.analysis.estimates import ratio
 from replication.analysis.labels import FAILS, HOLDS, NOT_RUN, UNDECIDED
 from replication.analysis.results import Results
 from replication.analysis.scales import SCALES
-from replication.dyck import grids, measures
+from replication.dyck import grids, measures, tables
 from replication.dyck.scales import PLANS as DYCK
 from replication.dyck.settings import LanguageSettings
 from replication.report.papers import papers
@@ -263,6 +263,13 @@ def test_q4_fails_if_any_unsaid_setting_gives_the_papers_lstm(tmp_path, best_rea
     runs = [dyck_run(tmp_path, settings, wrong_beyond=20) for settings in others]
     runs.append(dyck_run(tmp_path, best, wrong_beyond=best_reach))
     assert judge("Q4", runs, DYCK["paper"])["verdict"] == expected
+
+
+def test_table_1_gives_each_mean_its_own_windows(tmp_path):
+    plan, windows = DYCK["overnight"], [("GRU", 1), ("GRU", 16), ("LSTM", 4), ("LSTM", 16)]
+    runs = [dyck_run(tmp_path, grids.run(plan, name, bptt=bptt)) for name, bptt in windows]
+    table = tables.perplexities(Results(runs, plan)).table.set_index("source")
+    assert table.loc["from bptt", ["Elman", "GRU", "LSTM"]].tolist() == ["", "1, 16", "4, 16"]
 
 
 def test_a_thinned_grid_is_weighted_as_the_full_one_would_be(tmp_path):

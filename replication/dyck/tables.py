@@ -65,11 +65,11 @@ def perplexities(results: Results) -> Display:
             own = [row for row in rows if row["reading"] == reading]
             cells = dict.fromkeys(NETWORKS, NOT_RUN)
             cells |= {row["network"]: _plus_or_minus(row, "perplexity", 3) for row in own}
-            grid = " / ".join(dict.fromkeys(row["bptt"] for row in own))
-            source = f"{reading} from {grid}" if reading == _MEAN else reading
             table.append(
-                language | {"source": source, "oracle": f"{rows[0]['oracle']:.3f}"} | cells
+                language | {"source": reading, "oracle": f"{rows[0]['oracle']:.3f}"} | cells
             )
+        windows = {row["network"]: row["bptt"] for row in rows if row["reading"] == _MEAN}
+        table.append(language | {"source": "from bptt"} | windows)
     hardest = {
         row["network"]: row["gap"]
         for row in numbers
@@ -80,10 +80,10 @@ def perplexities(results: Results) -> Display:
     note = (
         "Cells are test perplexities, so lower is better, and the oracle's is the best possible. "
         "The ± is the 95% interval of the gap. The paper's caption "
-        "says a mean over bptt 1 to 16 and its methods say 16, so we give both. A mean lists the "
-        "values that it is interpolated from, and a slash parts networks whose values differ. The "
-        "paper's rows are its own values, with its formula as the oracle. It had other test words, "
-        "which moves a perplexity by about 0.01."
+        "says a mean over bptt 1 to 16 and its methods say 16, so we give both. Under each mean "
+        "are the values that it is interpolated from. Compare means only where those are alike. "
+        "The paper's rows are its own values, with its formula as the oracle. It had other test "
+        "words, which moves a perplexity by about 0.01."
     )
     text = pd.DataFrame(table).fillna("")
     return Display(pd.DataFrame(numbers), table=text, finding=finding, note=note)

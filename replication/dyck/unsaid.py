@@ -40,7 +40,7 @@ def _long_pairs(results: Results) -> Display:
     seeds = numbers.filter(like="_of_seed_")
     axes.plot(places + 0.15, seeds, "x", c=plotting.colour(1), label=["one seed"] * seeds.shape[1])
     axes.axhline(100 * grids.ALMOST_PERFECT, c=plotting.GREY, lw=0.9, label="almost perfect")
-    axes.set_xticks(places, [fill(name, 10) for name in numbers["settings"]], size=8)
+    axes.set_xticks(places, [fill(name, 10) for name in numbers["settings"]], size=7)
     axes.set(ylabel="accuracy on spans of over 20, %", xlim=(-0.5, len(numbers) - 0.5))
     plotting.legend_above(figure, [axes], 3)
     best = numbers.loc[numbers["accuracy"].idxmax()]
