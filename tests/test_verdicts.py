@@ -249,6 +249,22 @@ def test_a_language_model_on_a_share_meets_rivals_of_that_share(tmp_path):
     assert effects == pytest.approx([10, 1, 5], abs=0.6)
 
 
+def test_the_wide_and_the_narrow_language_model_are_judged_apart(tmp_path):
+    plan = plans(SCALES["overnight"], PAPER.corpus)[0]
+    runs = []
+    for model, level in [(plan.language_model(), 0.7), (plan.narrow_language_model(), 0.9)]:
+        runs.append(agreement_run(tmp_path, model, {"verb_targeted": level, "summing": 0.6}))
+        runs += [agreement_run(tmp_path, plan.rival(model, model=m), 0.8) for m in ("lstm", "cnn")]
+    runs[0].metrics["epochs"] = 1
+    wide, narrow = (judge(name, runs, plan) for name in ("A12", "A12b"))
+    assert [test["effect"] for test in wide["tests"]] == pytest.approx([10, -10, 10], abs=0.6)
+    assert [test["effect"] for test in narrow["tests"]] == pytest.approx([30, 10, -10], abs=0.6)
+    conditions = " ".join(wide["conditions"])
+    assert "--batch-size 128" in conditions and "cut off after 1 epoch" in conditions
+    assert "2×128" in " ".join(narrow["conditions"]) and "2×128" not in conditions
+    assert (wide["in_tally"], narrow["in_tally"]) == (True, False)
+
+
 def test_short_windows_on_one_language_alone_are_no_rise_in_its_gap(tmp_path):
     plan, gaps = DYCK["overnight"], {(1, 4): 0.02, (1, 16): 0.02, (5, 1): 0.2}
     gaps |= {(5, 4): 0.01, (5, 16): 0.01}

@@ -1,8 +1,9 @@
 """Claims A1 to A14, and our question Q3. Each margin was fixed before its test was first run."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -11,12 +12,14 @@ from replication.agreement.experiments import BEST, EXPERIMENTS, SIZE_FIGURE, la
 from replication.agreement.learnt import NOT_LEARNT, all_learnt
 from replication.agreement.measures import share_of_cases
 from replication.agreement.pooling import ANY_ATTRACTOR, Attractors, pooled_accuracy, pooled_fall
+from replication.agreement.scales import AgreementPlan
 from replication.agreement.scores import constant_answer
 from replication.agreement.settings import (
     CLASSIFIERS,
     PAPER_CASES,
     AgreementSettings,
     ClassifierSettings,
+    LanguageModelSettings,
 )
 from replication.analysis.checks import POINT, Check, in_words
 from replication.analysis.estimates import difference
@@ -40,6 +43,7 @@ _TOO_LITTLE_TO_LEVEL_OFF = (
     "have half as many."
 )
 _ANOTHER_CORPUS = "Google's model was tested on another corpus, so this verdict is never firm."
+_Choice = Callable[[AgreementPlan], LanguageModelSettings]
 
 
 class Side(NamedTuple):
@@ -153,11 +157,11 @@ def _best(results: Results) -> Iterator[Check]:
             yield _on_a_share(check, best.train_share)
 
 
-def _language_model(results: Results) -> Iterator[Check]:
-    plan, model = results.plan, results.plan.language_model()
+def _language_model(choose: _Choice, results: Results) -> Iterator[Check]:
+    plan, model = results.plan, choose(results.plan)
     targeted = Side("verb-targeted scoring", model, "verb_targeted")
-    cnn = Side("the CNN", plan.language_model_rival(model="cnn"))
-    benchmark = Side("the benchmark", plan.language_model_rival())
+    cnn = Side("the CNN", plan.rival(model, model="cnn"))
+    benchmark = Side("the benchmark", plan.rival(model))
     for check in (
         _versus(results, targeted, Side("summing", model, "summing"), {"above": 5 * POINT}),
         _versus(results, targeted, cnn, {"above": -3 * POINT, "below": 3 * POINT}),
@@ -166,13 +170,13 @@ def _language_model(results: Results) -> Iterator[Check]:
         yield _on_a_share(check, model.train_share)
 
 
-def _tell_the_language_model(results: Results) -> str:
-    plan, model = results.plan, results.plan.language_model()
+def _tell_the_language_model(choose: _Choice, results: Results) -> str:
+    plan, model = results.plan, choose(results.plan)
     sides = (
         Side("", model, "verb_targeted"),
         Side("by summing", model, "summing"),
-        Side("for the CNN", plan.language_model_rival(model="cnn")),
-        Side("for the LSTM classifier", plan.language_model_rival()),
+        Side("for the CNN", plan.rival(model, model="cnn")),
+        Side("for the LSTM classifier", plan.rival(model)),
     )
     scores = {
         side.name: f"{score.value:.0%}"
@@ -242,6 +246,17 @@ def _claim(name: str, says: str, figures: str, checks: Any, **more: Any) -> Clai
     return Claim(name, says, names, checks, _size, _labels, **more)
 
 
+def _a12(name: str, figure: str, choose: _Choice, aside: str = "") -> Claim:
+    says = (
+        "A language model scored on the verb itself far outdoes summing over all verbs, matches "
+        f"the CNN, and trails the LSTM classifier{aside}"
+    )
+    tell = partial(_tell_the_language_model, choose)
+    return _claim(
+        name, says, figure, partial(_language_model, choose), tell=tell, in_tally=not aside
+    )
+
+
 CLAIMS = (
     _claim(
         "A1",
@@ -295,14 +310,8 @@ CLAIMS = (
         _comparisons("embedding", (50, 17, BETTER), (150, 50, BETTER), (450, 150, HARDLY_BETTER)),
     ),
     _claim("A11", "The network that combines the best settings beats all the others", "4", _best),
-    _claim(
-        "A12",
-        "A language model scored on the verb itself far outdoes summing over all verbs, matches "
-        "the CNN, and trails the LSTM classifier",
-        "5",
-        _language_model,
-        tell=_tell_the_language_model,
-    ),
+    _a12("A12", "5", AgreementPlan.language_model),
+    _a12("A12b", "narrow-lm", AgreementPlan.narrow_language_model, " (tested on a narrow one)"),
     _claim(
         "A13",
         "Verbs grow rarer with each misleading noun, and 73% are singular",

@@ -9,7 +9,12 @@ from data_prep.agreement.splits import MAX_SHARE
 from replication.agreement import figures, size_figure
 from replication.agreement.figures import Curve
 from replication.agreement.scales import AgreementPlan
-from replication.agreement.settings import CLASSIFIERS, METHODS, AgreementSettings
+from replication.agreement.settings import (
+    CLASSIFIERS,
+    METHODS,
+    AgreementSettings,
+    LanguageModelSettings,
+)
 from replication.analysis.experiment import Experiment
 
 VOCABULARIES = (100, 10_000, 100_000)
@@ -73,17 +78,18 @@ def _best(plan: AgreementPlan) -> Curves:
     }
 
 
-def _methods(plan: AgreementPlan) -> Curves:
-    model = plan.language_model()
+def _methods(model: LanguageModelSettings) -> Curves:
     return {text: Curve(model, method, k) for k, (method, text) in enumerate(METHODS.items(), 3)}
 
 
-def _language_model(plan: AgreementPlan) -> Curves:
-    benchmark, cnn = plan.language_model_rival(), plan.language_model_rival(model="cnn")
-    ours = {
-        text: curve for text, curve in _methods(plan).items() if "released" not in str(curve.method)
-    }
+def _with_rivals(plan: AgreementPlan, model: LanguageModelSettings) -> Curves:
+    benchmark, cnn = plan.rival(model), plan.rival(model, model="cnn")
+    ours = {text: one for text, one in _methods(model).items() if "released" not in one.method}
     return {"benchmark": Curve(benchmark), "CNN": Curve(cnn, style=2)} | ours
+
+
+def _narrow(plan: AgreementPlan) -> Curves:
+    return _with_rivals(plan, plan.narrow_language_model()) if plan.scale.gives_verdicts else {}
 
 
 def _original(plan: AgreementPlan) -> Curves:
@@ -173,7 +179,7 @@ EXPERIMENTS = (
     _by_attractors(
         "figure-5",
         "The language model's two methods",
-        _language_model,
+        lambda plan: _with_rivals(plan, plan.language_model()),
         "Both methods read the model's prediction for the verb's own position, and padding is not "
         "in its loss.",
     ),
@@ -186,9 +192,16 @@ EXPERIMENTS = (
     _by_attractors(
         "as-released",
         "Figure 5, scored as the authors' code appears to score it",
-        _methods,
+        lambda plan: _methods(plan.language_model()),
         "The authors' program seems to read the model after it has seen the verb, and sums over "
         "fixed lists of verbs. We have read that program and have not run it.",
+    ),
+    _by_attractors(
+        "narrow-lm",
+        "Figure 5, with a language model of 2×128 that is trained to the end",
+        _narrow,
+        "It has no dropout, batches of 128 and a learning rate of 0.003. All three networks train "
+        "on half the corpus.",
     ),
     _by_attractors("original", "What our departures change", _original),
 )

@@ -51,8 +51,13 @@ class AgreementPlan:
         settings = {"units": LanguageModelSettings.units, **self.language_models}
         return LanguageModelSettings(**self._scaled(settings))
 
-    def language_model_rival(self, **settings: Any) -> ClassifierSettings:
-        return self.classifier(train_share=self.language_model().train_share, **settings)
+    def narrow_language_model(self) -> LanguageModelSettings:
+        """It reaches its stopping rule on a CPU, where the paper's would take days."""
+        training = {"batch_size": 128, "learning_rate": 0.003, "train_share": 50}
+        return LanguageModelSettings(**self._scaled({"units": 128, "dropout": 0, **training}))
+
+    def rival(self, of: LanguageModelSettings, **settings: Any) -> ClassifierSettings:
+        return self.classifier(train_share=of.train_share, **settings)
 
     def small_language_model(self, vocab: int) -> LanguageModelSettings:
         shape = {"units": 200, "layers": 1, "dropout": 0, "batch_size": 64, "learning_rate": 0.005}
@@ -87,9 +92,8 @@ _PLANS = (
     AgreementPlan(
         SCALES["overnight"],
         large_share=10,
-        # Small enough to reach its stopping rule on a CPU, where the paper's would take weeks.
-        language_models={"units": 128, "dropout": 0, "batch_size": 128, "learning_rate": 0.003}
-        | {"train_share": 50},
+        # One epoch takes hours, and small batches make more updates of it.
+        language_models={"batch_size": 128, "max_epochs": 1},
         small_language_models={"units": 100, "train_share": 10, "max_epochs": 4},
     ),
     AgreementPlan(SCALES["paper"], language_model_vocabularies=(100, 10_000, 100_000)),
