@@ -254,7 +254,7 @@ def test_the_wide_and_the_narrow_language_model_are_judged_apart(tmp_path):
     runs = []
     for model, level in [(plan.language_model(), 0.7), (plan.narrow_language_model(), 0.9)]:
         runs.append(agreement_run(tmp_path, model, {"verb_targeted": level, "summing": 0.6}))
-        runs += [agreement_run(tmp_path, plan.rival(model, model=m), 0.8) for m in ("lstm", "cnn")]
+    runs += [agreement_run(tmp_path, plan.rival(model, model=m), 0.8) for m in ("lstm", "cnn")]
     runs[0].metrics["epochs"] = 1
     wide, narrow = (judge(name, runs, plan) for name in ("A12", "A12b"))
     assert [test["effect"] for test in wide["tests"]] == pytest.approx([10, -10, 10], abs=0.6)

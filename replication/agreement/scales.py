@@ -93,7 +93,7 @@ _PLANS = (
         SCALES["overnight"],
         large_share=10,
         # One epoch takes hours, and small batches make more updates of it.
-        language_models={"batch_size": 128, "max_epochs": 1},
+        language_models={"batch_size": 128, "max_epochs": 1, "train_share": 50},
         small_language_models={"units": 100, "train_share": 10, "max_epochs": 4},
     ),
     AgreementPlan(SCALES["paper"], language_model_vocabularies=(100, 10_000, 100_000)),
