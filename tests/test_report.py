@@ -42,7 +42,7 @@ def claims_of(report):
 def test_a_users_own_runs_come_first_and_no_claim_is_listed(tmp_path):
     run = agreement_run(tmp_path, PAPER.classifier(units=7), 0.8)
     report, page = build(tmp_path)
-    assert [claim["verdict"] for claim in report.claims] == ["not run"] * 26
+    assert [claim["verdict"] for claim in report.claims] == ["not run"] * 27
     for text in (page, "\n".join(command._lines(report))):
         assert run.folder.name in text
         assert "not run" not in text.lower().replace("not-run", "")

@@ -262,6 +262,7 @@ def test_the_wide_and_the_narrow_language_model_are_judged_apart(tmp_path):
     conditions = " ".join(wide["conditions"])
     assert "--batch-size 128" in conditions and "cut off after 1 epoch" in conditions
     assert "2×128" in " ".join(narrow["conditions"]) and "2×128" not in conditions
+    assert "after one pass" in str(wide) and "after one pass" not in str(narrow)
     assert (wide["in_tally"], narrow["in_tally"]) == (True, False)
 
 

@@ -170,6 +170,11 @@ def _language_model(choose: _Choice, results: Results) -> Iterator[Check]:
         yield _on_a_share(check, model.train_share)
 
 
+def _named(model: LanguageModelSettings) -> str:
+    """The README repeats a claim's sentence without its conditions."""
+    return model.describe() + ", after one pass over its text," * (model.max_epochs == 1)
+
+
 def _tell_the_language_model(choose: _Choice, results: Results) -> str:
     plan, model = results.plan, choose(results.plan)
     sides = (
@@ -185,14 +190,14 @@ def _tell_the_language_model(choose: _Choice, results: Results) -> str:
     }
     own, rivals = scores.pop(""), [f"{score} {name}" for name, score in scores.items()]
     return (
-        f"our {model.describe()} gets {own} of verbs right past a misleading noun, against "
+        f"our {_named(model)} gets {own} of verbs right past a misleading noun, against "
         f"{listed(rivals)}"
     )
 
 
 def _four_attractors(results: Results) -> Iterator[Check]:
     model = results.plan.language_model()
-    told = f"a {model.describe()} gets {{percent}} right there"
+    told = f"a {_named(model)} gets {{percent}} right there"
     for run in results[model][:1]:
         if len(plural := run.predictions.query("attractors == 4")["plural"].to_numpy()):
             told += f", where always giving the same answer gets {constant_answer(plural):.1%}"
@@ -311,7 +316,7 @@ CLAIMS = (
     ),
     _claim("A11", "The network that combines the best settings beats all the others", "4", _best),
     _a12("A12", "5", AgreementPlan.language_model),
-    _a12("A12b", "narrow-lm", AgreementPlan.narrow_language_model, " (tested on a narrow one)"),
+    _a12("A12b", "narrow-lm", AgreementPlan.narrow_language_model, " (here with a smaller model)"),
     _claim(
         "A13",
         "Verbs grow rarer with each misleading noun, and 73% are singular",
