@@ -266,6 +266,14 @@ def test_the_wide_and_the_narrow_language_model_are_judged_apart(tmp_path):
     assert (wide["in_tally"], narrow["in_tally"]) == (True, False)
 
 
+@pytest.mark.parametrize(("limit", "told"), [(3, True), (4, False)])
+def test_a_language_model_that_was_cut_off_says_so_beside_its_score(tmp_path, limit, told):
+    plan = replace(PAPER, language_models={"max_epochs": limit})
+    run = agreement_run(tmp_path, plan.language_model(), {"verb_targeted": 0.9, "summing": 0.9})
+    assert run.metrics["epochs"] == 3
+    assert (f"after {limit} passes" in str(judge("A14", [run], plan))) == told
+
+
 def test_short_windows_on_one_language_alone_are_no_rise_in_its_gap(tmp_path):
     plan, gaps = DYCK["overnight"], {(1, 4): 0.02, (1, 16): 0.02, (5, 1): 0.2}
     gaps |= {(5, 4): 0.01, (5, 16): 0.01}

@@ -170,9 +170,12 @@ def _language_model(choose: _Choice, results: Results) -> Iterator[Check]:
         yield _on_a_share(check, model.train_share)
 
 
-def _named(model: LanguageModelSettings) -> str:
+def _named(model: LanguageModelSettings, results: Results) -> str:
     """The README repeats a claim's sentence without its conditions."""
-    return model.describe() + ", after one pass over its text," * (model.max_epochs == 1)
+    if not any(model.cuts_off(run.metrics["epochs"]) for run in results[model]):
+        return model.describe()
+    passes = "one pass" if model.max_epochs == 1 else f"{model.max_epochs} passes"
+    return f"{model.describe()}, after {passes} over its text,"
 
 
 def _tell_the_language_model(choose: _Choice, results: Results) -> str:
@@ -190,14 +193,14 @@ def _tell_the_language_model(choose: _Choice, results: Results) -> str:
     }
     own, rivals = scores.pop(""), [f"{score} {name}" for name, score in scores.items()]
     return (
-        f"our {_named(model)} gets {own} of verbs right past a misleading noun, against "
+        f"our {_named(model, results)} gets {own} of verbs right past a misleading noun, against "
         f"{listed(rivals)}"
     )
 
 
 def _four_attractors(results: Results) -> Iterator[Check]:
     model = results.plan.language_model()
-    told = f"a {_named(model)} gets {{percent}} right there"
+    told = f"a {_named(model, results)} gets {{percent}} right there"
     for run in results[model][:1]:
         if len(plural := run.predictions.query("attractors == 4")["plural"].to_numpy()):
             told += f", where always giving the same answer gets {constant_answer(plural):.1%}"

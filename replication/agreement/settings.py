@@ -98,6 +98,10 @@ class AgreementSettings(ControlledSettings):
     def is_plain(self) -> bool:
         return self.plain or self.original
 
+    def cuts_off(self, epochs: int) -> bool:
+        """The default limit is part of the paper's stopping rule; any other is not."""
+        return "max_epochs" in self.changed() and epochs == self.max_epochs
+
     def split_cases(self, store: Store) -> Split:
         return split(store.case_hashes(), self.train_share, self.max_train, self.max_test)
 

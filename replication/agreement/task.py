@@ -119,7 +119,7 @@ class AgreementTask(Task[AgreementSettings]):
         found = {
             f"Training departs from the paper's: {', '.join(training)}.": bool(training),
             f"Training was cut off after {epochs} epoch{'s' * (epochs > 1)}, before its stopping "
-            "rule ended it.": "max_epochs" in changed and epochs == s.max_epochs,
+            "rule ended it.": s.cuts_off(epochs),
             "The vocabulary was counted on the whole corpus, so some test words may have "
             "embeddings that were never trained.": s.vocab_from == "corpus",
             "The network's source was edited.": bool(s.source),
