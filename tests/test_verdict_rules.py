@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from replication.agreement.pooling import pooled_accuracy
 from replication.analysis.checks import Check
 from replication.analysis.estimates import ratio
 from replication.analysis.results import Results
@@ -130,6 +131,22 @@ def test_two_pooled_runs_give_students_two_sample_interval(tmp_path):
     scores = [100 * run.predictions.query("attractors > 0")["correct"].mean() for run in runs]
     expected = stats.ttest_ind(scores[:3], scores[3:]).confidence_interval()
     assert judge("A5", runs)["tests"][0]["interval"] == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.parametrize(("level", "learnt"), [(0.8, True), (0.5, False)])
+def test_a_lone_seed_varies_as_its_pool_does(tmp_path, level, learnt):
+    runs = seeds(tmp_path, [0.7, 0.75, 0.8]) + seeds(tmp_path, [0.7, 0.8, 0.9], layers=2)
+    runs += seeds(tmp_path, [level], model="gru")
+    assert bool(pooled_accuracy(Results(runs, PAPER), runs[-1].settings).pools) == learnt
+    if learnt:
+        scores = [100 * run.predictions.query("attractors > 0")["correct"].mean() for run in runs]
+        variance = (np.var(scores[:3], ddof=1) + np.var(scores[3:6], ddof=1)) / 2
+        half = stats.t.ppf(0.975, 4) * np.sqrt(variance * (1 / 3 + 1))
+        lead, claim = np.mean(scores[:3]) - scores[6], judge("A5", runs)
+        assert claim["tests"][0]["interval"] == pytest.approx([lead - half, lead + half], abs=0.1)
+        unpooled = judge("A5", runs[:3] + runs[6:])
+        said = [(c["items_only"], "leaves out" in str(c["conditions"])) for c in (claim, unpooled)]
+        assert said == [(False, False), (True, True)]
 
 
 def test_levenes_test_raises_one_false_alarm_in_twenty():

@@ -37,7 +37,7 @@ def _pooled(
         for other, seeds in results.groups.items()
         if len(seeds) > 1 and _family(other) == family and all_learnt(results, [other])
     ]
-    if len(members) < 2 or settings not in members:
+    if len(members) < 2 or not all_learnt(results, [settings]):
         return estimate
     scores = [np.array([score(run) for run in results[other]]) for other in members]
     if variances_differ(scores):

@@ -68,8 +68,8 @@ class Estimate:
 
     @property
     def items_only(self) -> bool:
-        """Whether some run has one seed, so that the interval misses its variance."""
-        return any(len(values) == 1 for values in self.by_seed.values())
+        """Whether some run has one seed and no pool, so that the interval misses its variance."""
+        return any(len(own) == 1 and group not in self.pools for group, own in self.by_seed.items())
 
     @cached_property
     def interval(self) -> tuple[float, float]:
@@ -83,14 +83,12 @@ class Estimate:
         """
         parts: dict[Hashable, tuple[Any, Any]] = {}
         for group, values in self.by_seed.items():
-            if len(values) == 1:
-                continue
             count = len(values) if seeds is None else seeds
             if pool := self.pools.get(group):
                 variance, freedom = parts.get(pool.members, (0, pool.freedom))
                 added = count - len(values)
                 parts[pool.members] = variance + pool.variance / count, freedom + added
-            else:
+            elif len(values) > 1:
                 # Seeds one answer apart are as close as they can be without being equal.
                 rounding = 0.5 / self.trials**2 if self.trials else 0
                 parts[group] = max(values.var(ddof=1) - rounding, 0) / count, count - 1

@@ -81,13 +81,17 @@ class Results:
             parts.append(f"{span(seeds)} seed{'s' * (max(seeds) > 1)}")
         return "; ".join(parts)
 
-    def shortfalls(self, planned: Iterable[Settings]) -> list[str]:
-        """Why a verdict from these runs is not firm. It reads the runs and never their outcome."""
+    def shortfalls(self, planned: Iterable[Settings], pooled: bool = False) -> list[str]:
+        """Why a verdict from these runs is not firm. It reads the runs and never their outcome.
+
+        `pooled` says that each run with one seed takes its variance from other runs.
+        """
         groups = {s: self[s] for s in planned if s.is_seeded}
         seeds = [len(group) for group in groups.values() if group]
         found = []
-        if seeds and max(seeds) == 1:
-            found.append("There is one seed, so the interval leaves out how much seeds differ.")
+        if 1 in seeds and not pooled:
+            lone = "There is" if max(seeds) == 1 else "Some of its runs have"
+            found.append(f"{lone} one seed, so the interval leaves out how much seeds differ.")
         elif any(count < FIRM_SEEDS for count in seeds):
             found.append("Some of its runs have fewer than three seeds.")
         found += [

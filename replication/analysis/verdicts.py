@@ -85,7 +85,7 @@ class Claim:
             "conditions": [*shortfalls, *remarks],
             "in_tally": self.in_tally,
             "has_runs": has_runs,
-            "items_only": any(check.effect.items_only for check in checks if check.effect),
+            "items_only": _items_only(checks),
             "basis": results.basis(groups_of(checks)),
             "corpus": results.plan.corpus,
             "tests": [self._test(results, check) for check in checks],
@@ -166,6 +166,10 @@ def _why_undecided(checks: Sequence[Check]) -> str:
     return f"{waits} As for its weakest test: {_uncapitalised(weakest(undecided).to_decide[1])}"
 
 
+def _items_only(checks: Sequence[Check]) -> bool:
+    return any(check.effect.items_only for check in checks if check.effect)
+
+
 def _shortfalls(
     results: Results, checks: Sequence[Check], verdict: str, size: float
 ) -> Iterator[str]:
@@ -186,4 +190,4 @@ def _shortfalls(
         yield f"Only {run} of its {len(checks)} tests {'is' if run == 1 else 'are'} run."
     yield from withheld
     yield from (text for check in checks if check.effect for text in check.shortfalls)
-    yield from results.shortfalls(groups_of(checks))
+    yield from results.shortfalls(groups_of(checks), pooled=not _items_only(checks))
