@@ -90,8 +90,11 @@ class Results:
         seeds = [len(group) for group in groups.values() if group]
         found = []
         if 1 in seeds and not pooled:
-            lone = "There is" if max(seeds) == 1 else "Some of its runs have"
-            found.append(f"{lone} one seed, so the interval leaves out how much seeds differ.")
+            found.append(
+                "There is one seed, so the interval leaves out how much seeds differ."
+                if max(seeds) == 1
+                else "Some of its runs have one seed, so it leaves out how much their seeds differ."
+            )
         elif any(count < FIRM_SEEDS for count in seeds):
             found.append("Some of its runs have fewer than three seeds.")
         found += [
