@@ -45,6 +45,7 @@ def _command(*arguments: str) -> float:
 def measure(folder: Path) -> dict[str, Any]:
     """Time both commands on a folder of BLiMP's files, and a warm call on one sentence."""
     files = sorted(map(str, folder.glob("*.jsonl")))
+    _command("models.fast.tree")  # compiles the kernels, if this is their first use
     with tempfile.TemporaryDirectory() as out:
         found = {"ours": _command("replication.score", MODEL, *files, "--out", out)}
     found["pytorch"] = _command("benchmarks.score_lstm", *files)

@@ -162,9 +162,14 @@ class Forward:
             ranks[nodes] = np.arange(len(nodes))
         return outputs
 
-    def head_weights(self) -> list[np.ndarray]:
-        """Return the output layer's kernel, and its bias if it has one, without copying them."""
-        return [np.asarray(memoryview(tf.convert_to_tensor(one))) for one in self.head.weights]
+    def logits_from(self, outputs: np.ndarray) -> np.ndarray:
+        """Apply the output layer to what `over_tree` returned. The logits are read-only."""
+        return np.asarray(memoryview(self._head(tf.constant(outputs))))
+
+    @cached_property
+    def _head(self) -> Any:
+        outputs = tf.TensorSpec([None, self.recurrent[-1].units])
+        return tf.function(self.head, [outputs], autograph=False).get_concrete_function()
 
     @cached_property
     def _step(self) -> Any:

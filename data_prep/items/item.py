@@ -1,9 +1,10 @@
 """A test item: a sentence, perhaps others to compare it with, and perhaps where its verb is."""
 
+import sys
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from data_prep.corpora.cases import UNKNOWN
@@ -29,7 +30,7 @@ class Text(NamedTuple):
     @classmethod
     def typed(cls, text: str) -> "Text":
         text = " ".join(unicodedata.normalize("NFC", text).split())
-        return cls(text, cut_into_words(text))
+        return cls(text, [*map(sys.intern, cut_into_words(text))])  # a suite repeats its words
 
     @classmethod
     def of(cls, words: Sequence[str], tags: Sequence[str] = ()) -> "Text":
@@ -59,8 +60,12 @@ class Text(NamedTuple):
 
     def places_between_spaces(self) -> list[int]:
         """Number each word by the whitespace-separated chunk that holds it, from 1."""
-        starts = (start for start, _ in self.spans())
-        return list(accumulate(int(not at or self.text[at - 1] == " ") for at in starts))
+        text, found, end, chunk = self.text, [], 0, 0
+        for word in self.words:
+            start = text.index(word, end)
+            end, chunk = start + len(word), chunk + (not start or text[start - 1] == " ")
+            found.append(chunk)
+        return found
 
     def sentences(self) -> list["Text"]:
         """Cut it where its sentences end. A treebank's own sentence stays whole."""
@@ -141,14 +146,18 @@ def checked(item: Item) -> Item:
     return item
 
 
+def plain_pair(place: str, group: str, good: str, bad: str) -> Item:
+    """Make an item of a good and a bad sentence, which only a language model can be asked."""
+    return checked(Item(place, group, Text.typed(good), Text.typed(bad)))
+
+
 def minimal_pair(place: str, group: str, good: str, bad: str, is_verb: bool = False) -> Item:
     """Make an item of a good and a bad sentence.
 
     If the two first differ in a verb's number or its subject's, a classifier can be asked.
     """
-    sides = Text.typed(good), Text.typed(bad)
-    item = checked(Item(place, group, *sides, differs_at_verb=is_verb))
-    right, wrong = (list(map(corpus_word, side.words)) for side in sides)
+    item = plain_pair(place, group, good, bad)._replace(differs_at_verb=is_verb)
+    right, wrong = (list(map(corpus_word, side.words)) for side in item.texts)
     if not (verb := find_verb(right, wrong, is_verb)):
         return item
     rival = verb.place if verb.follows_the_difference else None

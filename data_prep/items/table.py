@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ Cells = tuple[int, list[str]]  # a line's number, and what is on it
 KnownNames = Callable[[set[str]], int]
 
 
+@lru_cache(1024)  # JSON repeats its keys in every record
 def column_name(heading: str) -> str:
     """Normalise a heading, so that `Item number`, `item.number` and `ITEM_NUMBER` are one name."""
     return re.sub(r"[\s.-]+", "_", heading.strip().strip("\"'").casefold())

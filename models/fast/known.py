@@ -32,6 +32,13 @@ def is_masked_recurrence(model: keras.Model) -> bool:
     return _rebuilds(model, encode, learns_embedding=True)
 
 
+def is_lstm_chain(model: keras.Model) -> bool:
+    """Check whether a model is an embedding, masked LSTMs, and an output layer with a bias."""
+    kinds = {type(layer) for layer in model.layers if type(layer) in RECURRENT}
+    has_bias = model.get_layer("logits").use_bias
+    return kinds == {layers.LSTM} and has_bias and is_masked_recurrence(model)
+
+
 def is_stream_recurrence(model: keras.Model) -> bool:
     """Check whether a model is an embedding, layers that hand on their state, and an output."""
 

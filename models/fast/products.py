@@ -43,16 +43,16 @@ def aligned_copy(values: np.ndarray, make: Callable[..., np.ndarray] = aligned) 
     return copy
 
 
-class _Kernel:
+class Kernel:
     """A weight matrix that prepares each part once, not at every time step."""
 
     def __init__(self, values: np.ndarray) -> None:
         self.shape, self.values = values.shape, values
-        self._parts: dict[str, _Kernel] = {}
+        self._parts: dict[str, Kernel] = {}
 
-    def __getitem__(self, part: Any) -> "_Kernel":
+    def __getitem__(self, part: Any) -> "Kernel":
         # Slices have no hash before Python 3.12.
-        return self._parts.setdefault(repr(part), _Kernel(self.values[part]))
+        return self._parts.setdefault(repr(part), Kernel(self.values[part]))
 
     @cached_property
     def panels(self) -> np.ndarray:
@@ -88,7 +88,7 @@ def _large(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
     Apple's library, which reports no threads, is left to do it.
     """
     threads = max((one.num_threads for one in LIBRARY.lib_controllers), default=0)
-    if not isinstance(b, _Kernel) or len(a) > _MANY_ROWS or not threads:
+    if not isinstance(b, Kernel) or len(a) > _MANY_ROWS or not threads:
         return library(a, getattr(b, "values", b), out, add)
 
     each = WIDE * -(-out.shape[1] // (WIDE * threads))
@@ -108,7 +108,7 @@ def _rounded(values: Any) -> Any:
 
 
 def _bfloat16(a: np.ndarray, b: Any, out: np.ndarray, add: bool) -> None:
-    rounded = _rounded(_rounded(a) @ (b.rounded if isinstance(b, _Kernel) else _rounded(b)))
+    rounded = _rounded(_rounded(a) @ (b.rounded if isinstance(b, Kernel) else _rounded(b)))
     np.add(out if add else np.float32(0), rounded.numpy(), out=out)
 
 
@@ -119,7 +119,7 @@ class Products(NamedTuple):
 
 SMALL = Products(matmul, partial(aligned_copy, make=spaced))
 WIDE_PRODUCTS = Products(_wide, SMALL.operand)
-LARGE, BFLOAT16 = Products(_large, _Kernel), Products(_bfloat16, _Kernel)
+LARGE, BFLOAT16 = Products(_large, Kernel), Products(_bfloat16, Kernel)
 PLAIN = Products(library, np.asarray)
 
 

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
+from threadpoolctl import ThreadpoolController
 
 from replication.analysis.intervals import binomial_interval
 
 REPLICATES = 1000
 CLUSTERS = 10_000  # more sentences than this are resampled in groups, which keeps the variance
 _Z = 1.959964
+_libraries = cache(ThreadpoolController)
 
 
 class Pool(NamedTuple):
@@ -170,15 +172,18 @@ def ratio(
     numerators, denominators = (values[usable][:, counted] for values in (numerators, denominators))
     distinct, places = np.unique(units[counted], return_inverse=True)
     clusters, members = np.unique(distinct % CLUSTERS, return_inverse=True)
+    of_items = members[places]
     above, below = (
-        np.stack([np.bincount(members[places], row) for row in values])
+        np.stack([np.bincount(of_items, row) for row in values])
         for values in (numerators, denominators)
     )
     by_seed = transform(above.sum(axis=1) / below.sum(axis=1))
     sums = np.zeros((2 * len(above), CLUSTERS), np.float32)
     sums[:, clusters] = np.vstack([above, below])
     few = clusters if 8 * len(clusters) < CLUSTERS else slice(None)  # choosing rows copies them
-    drawn = np.split(sums[:, few] @ _resamples()[few], 2)
+    # On a busy machine, threads would wait for each other fifty times as long as this takes.
+    with _libraries().limit(limits=1):
+        drawn = np.split(sums[:, few] @ _resamples()[few], 2)
     with np.errstate(invalid="ignore"):  # a replicate may draw none of a rare kind of item
         replicates = transform(drawn[0].astype(float) / drawn[1]).mean(axis=0)
     is_share, trials = numerators.dtype == bool, 0.0

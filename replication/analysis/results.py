@@ -1,10 +1,11 @@
 """The finished runs that one claim or figure draws on."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from data_prep.errors import Result
 from replication.analysis.wording import counted, listed, span
 from replication.runs.run import Run
 from replication.runs.settings import Settings
@@ -62,12 +63,19 @@ class Results:
         self.plan: Any = plan
         self.groups, self.diverged = by_settings(runs), diverged
         self.other_corpora: Sequence[Results] = ()
-        self.computed: dict[Hashable, Any] = {}  # what several claims and figures ask for
+        self._computed: dict[Hashable, Any] = {}
         on_corpus = (own[0] for s, own in self.groups.items() if s.corpus_id == plan.corpus)
         self.corpus: dict[str, Any] | None = next((r.record["corpus"] for r in on_corpus), None)
 
     def __getitem__(self, settings: Settings) -> list[Run]:
         return self.groups.get(settings, [])
+
+    def once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Compute what several claims and figures ask for, the first time that one does."""
+        if key not in self._computed:
+            self._computed[key] = compute()
+        result: Result = self._computed[key]
+        return result
 
     @property
     def gives_verdicts(self) -> bool:

@@ -40,9 +40,7 @@ class Claim:
     is_ours: bool = False  # a question, which no paper asked
 
     def checks_on(self, results: Results) -> list[Check]:
-        if self.id not in results.computed:
-            results.computed[self.id] = list(self.checks(results))
-        return list(results.computed[self.id])
+        return list(results.once(self.id, lambda: list(self.checks(results))))
 
     def runs(self, plan: Plan) -> list[Settings]:
         """Return the settings that its tests need."""

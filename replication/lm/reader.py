@@ -30,6 +30,7 @@ class TokenReader(Reader):
             raise unreadable(run.folder / TOKENIZER, error) from None
         saved = run.document(VOCABULARY)
         self.names = saved["words"]
+        self._ids = list(range(FIRST_TOKEN, len(self.names)))  # shared by all texts, to save memory
         self.notation = Notation(**saved["notation"])
         self._cut = Cutter(self._encode, self.notation)
         is_subwords = run.settings.tokens == "subwords"
@@ -42,7 +43,8 @@ class TokenReader(Reader):
 
     def _encode(self, text: str) -> tuple[Any, ...]:
         found = self.tokenizer.encode(text)
-        return [FIRST_TOKEN + one for one in found.ids], found.tokens, found.offsets, found.word_ids
+        ids = [self._ids[one] for one in found.ids]
+        return ids, [self.names[one] for one in ids], found.offsets, found.word_ids
 
     def decode(self, ids: Sequence[int]) -> str:
         names = [self.names[one] for one in ids]

@@ -56,7 +56,7 @@ class Logs(NamedTuple):
 
     tokens: np.ndarray  # [n - 1], the log-probability of each id after the first
     classes: np.ndarray  # [n, 2], after each id, that of each of `token_classes`
-    entropy: np.ndarray  # [n], after each id; NaN unless it was asked for
+    entropy: np.ndarray  # [n], after each id; may be NaN unless it was asked for
 
     def before_each(self, count: int) -> "Logs":
         """Align with a text's `count` tokens. With no start symbol, nothing predicts the first."""

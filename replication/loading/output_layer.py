@@ -1,12 +1,10 @@
 """What scoring needs of each next-token distribution, without keeping the distributions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from data_prep.workers import core_count
 from replication.loading.batches import Logs, Tree
@@ -15,51 +13,63 @@ from replication.score.scorer import Ids
 if TYPE_CHECKING:
     from models.forward import Forward
 
-_LOGITS_IN_A_BLOCK = 2**22
+_LOGITS_IN_A_BLOCK, _FEWEST_ROWS = 2**19, 192
 Indices = Sequence[int] | np.ndarray
 
 
-def summarise(
-    logits: np.ndarray, rows: Indices, ids: Indices, classes: np.ndarray, with_entropy: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Reduce logits [places, ids], which it overwrites, to the three arrays of `Logs`.
+class Softmax(NamedTuple):
+    """Next-token distributions at some places, before they are normalised."""
 
-    The first has the log-probability of each of `ids` at its place in `rows`.
-    """
-    logits -= logits.max(axis=1, keepdims=True)
-    chosen = logits[rows, ids]
-    weights = np.exp(logits, out=None if with_entropy else logits)
-    totals = weights.sum(axis=1)
-    log_totals, entropy = np.log(totals), np.full(len(totals), np.nan, np.float32)
-    if with_entropy:
-        entropy = log_totals - np.einsum("ij,ij->i", weights, logits) / totals
-    with np.errstate(divide="ignore"):  # a class may be empty
-        return chosen - log_totals[rows], np.log(weights @ classes) - log_totals[:, None], entropy
+    logits: np.ndarray  # [places, ids], less each place's highest
+    # [places, 4]: their exponentials summed over each of `token_classes`, over all ids, and over
+    # all ids times their logits, which only entropy needs.
+    sums: np.ndarray
+
+    @classmethod
+    def of(cls, logits: np.ndarray, classes: np.ndarray) -> "Softmax":
+        logits = logits - logits.max(axis=1, keepdims=True)
+        weights = np.exp(logits)
+        factors = (*classes.T.copy(), np.ones(len(classes), np.float32), logits)
+        return cls(logits, np.stack([np.vecdot(weights, own) for own in factors], axis=1))
+
+    def summary(self, rows: Indices, ids: Indices) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the three arrays of `Logs`.
+
+        The first has the log-probability of each of `ids` at its place in `rows`.
+        """
+        with np.errstate(divide="ignore"):  # a class may be empty
+            classes, totals = np.log(self.sums[:, :2]), np.log(self.sums[:, 2])
+        entropy = totals - self.sums[:, 3] / self.sums[:, 2]
+        return self.logits[rows, ids] - totals[rows], classes - totals[:, None], entropy
 
 
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
+def summarise_trees(
+    forward: "Forward", trees: Iterable[Tree], classes: np.ndarray, with_kernels: bool
+) -> Iterator[tuple[Ids, Logs]]:
+    """Run a recurrent network over prefix trees, and yield each sequence with its `Logs`."""
+    from models.selection import tree_kernels  # loads TensorFlow
 
+    fast = tree_kernels(forward, classes) if with_kernels else None
+    size = max(_LOGITS_IN_A_BLOCK // len(classes), _FEWEST_ROWS)
 
-def summarise_tree(
-    forward: "Forward", tree: Tree, classes: np.ndarray, with_entropy: bool
-) -> dict[Ids, Logs]:
-    """Run a recurrent network over a prefix tree. Threads share out the output layer's blocks."""
-    ids, parents, depths = (
-        np.array(own, np.int32) for own in (tree.ids, tree.parents, tree.depths)
-    )
-    outputs, (kernel, *bias) = forward.over_tree(ids, parents, depths), forward.head_weights()
-    size, own = max(_LOGITS_IN_A_BLOCK // kernel.shape[1], 64), np.zeros(len(ids), np.float32)
+    def softmax(outputs: np.ndarray) -> Softmax:
+        if fast:
+            return Softmax(*fast.softmax_sums(outputs))
+        return Softmax.of(forward.logits_from(outputs), classes)
 
-    def of_block(first: int) -> list[np.ndarray]:
-        logits = outputs[first : first + size] @ kernel
-        logits += sum(bias)
-        children = np.flatnonzero((first <= parents) & (parents < first + size))
-        rows = parents[children] - first
-        own[children], *after = summarise(logits, rows, ids[children], classes, with_entropy)
-        return after
+    def of_tree(tree: Tree) -> dict[Ids, Logs]:
+        ids, parents, depths = (
+            np.array(own, np.int32) for own in (tree.ids, tree.parents, tree.depths)
+        )
+        outputs = (fast or forward).over_tree(ids, parents, depths)
+        own, blocks = np.zeros(len(ids), np.float32), []
+        for first in range(0, len(ids), size):
+            children = np.flatnonzero((first <= parents) & (parents < first + size))
+            block = softmax(outputs[first : first + size])
+            own[children], *after = block.summary(parents[children] - first, ids[children])
+            blocks.append(after)
+        return tree.logs(own, *map(np.concatenate, zip(*blocks, strict=True)))
 
-    with _libraries().limit(limits=1), ThreadPoolExecutor(core_count()) as threads:
-        blocks = list(threads.map(of_block, range(0, len(ids), size)))
-    return tree.logs(own, *map(np.concatenate, zip(*blocks, strict=True)))
+    with ThreadPoolExecutor(core_count()) as threads:
+        for found in threads.map(of_tree, trees):
+            yield from found.items()

@@ -21,7 +21,7 @@ from data_prep.workers import core_count
 from replication.lm.reader import TokenReader
 from replication.loading.batches import Logs, in_batches, trees
 from replication.loading.model import Model
-from replication.loading.output_layer import summarise, summarise_tree
+from replication.loading.output_layer import Softmax, summarise_trees
 from replication.loading.subwords import TokenizedModel, token_classes
 from replication.runs import networks
 from replication.runs.folder import MODEL
@@ -36,7 +36,8 @@ if TYPE_CHECKING:
     from models.forward import Forward
 
 _FEWEST_TOKENS, _MOST_TOKENS = 128, 8192  # in a batch
-_TREE_NODES = 16_384
+_TREE_NODES = 8192
+_WORTH_THE_KERNELS = 1e12  # tokens times weights; on less, loading them takes what they save
 
 
 class SavedRun(Model):
@@ -158,16 +159,15 @@ class SavedRun(Model):
     def logs(self, sequences: Sequence[Ids], with_entropy: bool) -> dict[Ids, Logs]:
         """Run each sequence. A plain recurrent network reads common beginnings once."""
         if self.forward.can_step and not self.reader.padded_to:
-            each = (
-                summarise_tree(self.forward, tree, self.classes, with_entropy)
-                for tree in trees(sequences, _TREE_NODES)
-            )
-            return {ids: own for found in each for ids, own in found.items()}
+            work = sum(map(len, sequences)) * self.forward.model.count_params()
+            with_kernels = work > _WORTH_THE_KERNELS and not self.device.is_gpu
+            each = trees(sequences, _TREE_NODES)
+            return dict(summarise_trees(self.forward, each, self.classes, with_kernels))
 
         def by_row(ids: np.ndarray, wanted: np.ndarray) -> list[Logs]:
             rows = self.forward.logits(ids, wanted).reshape(len(ids), wanted[0].sum(), -1)
             return [
-                Logs(*summarise(logits, range(len(own) - 1), own[1:], self.classes, with_entropy))
+                Logs(*Softmax.of(logits, self.classes).summary(range(len(own) - 1), own[1:]))
                 for logits, own in zip(rows, ids[:, wanted[0]], strict=True)
             ]
 

@@ -1,6 +1,7 @@
 """All that a report says, already judged. The pages only lay it out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,11 +17,13 @@ from replication.analysis.results import SCALES, Results, Scale
 from replication.analysis.wording import capitalised, listed
 from replication.papers.catalogue import papers
 from replication.report.gather import Gathered, candidates, fullest_scale, shown_settings
+from replication.report.overview import NAME as OVERVIEW
 from replication.report.overview import overview
 from replication.report.sections import Judged, Section, command_of, sections_of
 from replication.runs.folder import WORST_ERRORS
 from replication.runs.run import Run
 
+Save = Callable[[str, Display, str], None]  # the name of its files, it, and what made it
 _AFTER_A_COUNT = {  # of one, and of more
     "holds": ("holds", "hold"),
     "does not hold": ("does not hold", "do not hold"),
@@ -133,15 +136,20 @@ class Contents:
         return [one for chapter in self.chapters for one in (*chapter.sections, *chapter.beyond)]
 
 
-def contents_of(found: Gathered, scale_name: str | None, corpus: str | None) -> Contents:
+def contents_of(
+    found: Gathered, scale_name: str | None, corpus: str | None, save: Save = lambda *_: None
+) -> Contents:
+    """Judge the claims and draw the figures. `save` is given each figure as soon as it is drawn."""
     scale = SCALES[scale_name] if scale_name else fullest_scale(found, corpus)
     options = [(paper, candidates(found, paper, scale, corpus)) for paper in papers()]
-    chapters = [_chapter(paper, own, found.notes.get("claims", {})) for paper, own in options]
+    chapters = [_chapter(paper, own, found.notes.get("claims", {}), save) for paper, own in options]
+    if first := _overview(chapters, scale):
+        save(OVERVIEW, first, first.source)
     shown = {settings for paper, own in options for settings in shown_settings(paper, own)}
     others = [run for run in found.runs if run.group not in shown]
     problems = list(found.problems)
     errors = _worst_errors(found.runs, others, problems)
-    return Contents(scale, chapters, _overview(chapters, scale), problems, others, errors)
+    return Contents(scale, chapters, first, problems, others, errors)
 
 
 def _overview(chapters: list[Chapter], scale: Scale) -> Display | None:
@@ -153,7 +161,7 @@ def _overview(chapters: list[Chapter], scale: Scale) -> Display | None:
     return overview(claims, source)
 
 
-def _chapter(paper: Paper, options: list[Results], notes: dict[str, Any]) -> Chapter:
+def _chapter(paper: Paper, options: list[Results], notes: dict[str, Any], save: Save) -> Chapter:
     every = []
     steps = [*paper.claims, *paper.questions]
     for claim in tqdm(steps, f"judging {paper.authors}", leave=False, delay=1):
@@ -162,8 +170,10 @@ def _chapter(paper: Paper, options: list[Results], notes: dict[str, Any]) -> Cha
         every.append(Judged(claim, results, record | {"command": command}))
     judged = [one for one in every if one.record["has_runs"]]
     experiments = tqdm([*paper.experiments, *paper.beyond], "drawing", leave=False, delay=1)
-    drawn = {one.name: list(sections_of(one, options, judged)) for one in experiments}
-    for section in (section for sections in drawn.values() for section in sections):
+    drawn: dict[str, list[Section]] = defaultdict(list)
+    for section in (own for one in experiments for own in sections_of(one, options, judged)):
+        drawn[section.experiment.name].append(section)
+        save(section.name, section.display, section.source)
         for record in section.claims:
             record["shown_in"] = section.name
     beside = {test["corpus"] for one in judged for test in one.record["on_other_corpora"]}

@@ -3,9 +3,10 @@
 import base64
 import re
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,12 @@ from replication.analysis.experiment import Display
 from replication.papers.catalogue import papers
 from replication.report import glossary, overview
 from replication.report.contents import Contents, contents_of
-from replication.report.gather import gather
+from replication.report.gather import Gathered, gather
 from replication.runs.folder import write_json
 
 PAGE = "index.html"
-_FIGURES_A_WORKER = 5  # fewer are saved in the time that it takes to start
+_RUNS_A_WORKER = 20  # the figures of fewer are saved in the time that it takes to start
+_MOST_WORKERS = 4  # which save figures as fast as they are drawn
 
 
 def _emphasised(text: str) -> Markup:
@@ -102,15 +104,20 @@ def earlier_files(folder: Path) -> Iterator[Path]:
     return (path for path in sorted(folder.iterdir()) if re.fullmatch(ours, path.name))
 
 
-def _export(shown: Mapping[str, tuple[Display, str]], out: Path, jobs: int) -> dict[str, list[str]]:
-    names = list(shown)
-    displays, sources = [one for one, _ in shown.values()], [one for _, one in shown.values()]
-    workers = min(jobs, len(names) // _FIGURES_A_WORKER)
-    with worker_pool(workers) if workers > 1 else nullcontext() as pool:
-        stems = [out / name for name in names]
-        saved = (pool.map if pool else map)(exports.export, displays, stems, sources)
-        written = tqdm(saved, "saving figures", len(names), leave=False, delay=1)
-        return dict(zip(names, written, strict=True))
+def _drawn_and_exported(
+    found: Gathered, out: Path, scale: str | None, corpus: str | None, jobs: int
+) -> tuple[Contents, dict[str, list[str]]]:
+    """Return the contents, and each figure's suffixes. Workers save one as the next is drawn."""
+    workers, saving = min(jobs - 1, len(found.runs) // _RUNS_A_WORKER, _MOST_WORKERS), {}
+    with worker_pool(workers) if workers else nullcontext() as pool:
+
+        def save(name: str, display: Display, source: str) -> None:
+            export = partial(exports.export, display, out / name, source)
+            saving[name] = pool.submit(export).result if pool else export
+
+        contents = contents_of(found, scale, corpus, save)
+        waiting = tqdm(saving.items(), "saving figures", leave=False, delay=1)
+        return contents, {name: finish() for name, finish in waiting}
 
 
 def build_report(
@@ -120,11 +127,12 @@ def build_report(
     corpus: str | None = None,
     jobs: int = 1,
 ) -> Contents:
-    contents = contents_of(gather(folders), scale, corpus)
+    found = gather(folders)
     out.mkdir(parents=True, exist_ok=True)
+    contents, files = _drawn_and_exported(found, out, scale, corpus, jobs)
     for path in earlier_files(out):
-        path.unlink()
-    files = _export(displays_of(contents), out, jobs)
+        if path.suffix[1:] not in files.get(path.stem, ()):
+            path.unlink()
     write_json(out / "claims.json", contents.claims)
     write_page(
         out / PAGE, "report.html.jinja", report=contents, files=files, out=out, made=made_by()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pyarrow.parquet import ParquetFile
 
 from data_prep.agreement.fingerprints import outside_the_test_set
 from data_prep.agreement.vocabulary import Inputs, Vocabulary
@@ -54,7 +55,8 @@ def record(folder: Path) -> Any:
 def predictions(folder: Path) -> pd.DataFrame:
     if _is_first_nnlm_folder(folder):
         return pd.DataFrame({"token": [], "loss": []})
-    return pd.read_parquet(folder / PREDICTIONS)
+    with ParquetFile(folder / PREDICTIONS) as file:  # three times as fast as pandas on a small one
+        return file.read(use_threads=False).to_pandas()
 
 
 def metrics(run: "Run") -> dict[str, Any]:

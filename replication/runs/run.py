@@ -4,7 +4,7 @@ import pkgutil
 import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +30,8 @@ from replication.runs.folder import (
 
 if TYPE_CHECKING:
     from replication.runs.reader import Reader
+
+_test_set = lru_cache(64)(pd.read_parquet)  # many runs share one, which is named by its content
 
 
 def stored_task(record: Any, tasks: Mapping[str, Any], folder: Path) -> Any:
@@ -115,7 +117,7 @@ class Run:
             own = migrate.predictions(self.folder)
             if shared := self.record.get("test_set"):
                 path = self.folder.resolve().parents[1] / TEST_SETS / shared
-                own = pd.read_parquet(path).join(own)
+                own = _test_set(path).join(own)
         except (OSError, ValueError) as error:
             raise unreadable(path, error) from None
         return self.task.unpacked(own)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import ndtri
 
 from data_prep.items.design import MOST_LEVELS
 from data_prep.items.formats.responses import OTHER_NUMBER
@@ -86,7 +86,7 @@ def _correlation(rows: pd.DataFrame) -> dict[str, Any]:
     error = max(1 / np.sqrt(len(people) - 3), _resampled_error(people, model, preambles["item"]))
     return {
         "correlation": r,
-        "correlation_interval": np.tanh(stats.norm.interval(0.95, np.arctanh(r), error)).tolist(),
+        "correlation_interval": np.tanh(np.arctanh(r) + error * ndtri([0.025, 0.975])).tolist(),
         "correlation_ceiling": _ceiling(people, preambles["trials"]),
     }
 

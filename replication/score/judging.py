@@ -1,7 +1,8 @@
 """Whether a classifier or a language model gets each item right. A tie is wrong."""
 
+import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, filterfalse
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ Verdict = dict[str, Any]
 def judge_readings(item: Item, readings: Sequence[Reading]) -> Verdict:
     if item.formulas:
         return _by_formulas(item, readings)
-    totals = [float(np.nansum(reading.bits)) for reading in readings]
+    totals = [math.fsum(filterfalse(math.isnan, one.bits.tolist())) for one in readings]
     row: Verdict = {"good_surprisal": totals[0]}
     if not item.bad:
         return row | {"unscorable": NO_PAIR}

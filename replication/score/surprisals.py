@@ -2,8 +2,8 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from replication.score.scorer import Reading
 
 MOST_PANELS = 6
 _MOST_REGIONS = 300  # a longer text's words are not averaged by position
+_TEXTS_AT_ONCE = 5000
 _IN_SENTENCE = ("sentence_number", "position_in_sentence")
 _ADDED = ["surprisal", "entropy", *_IN_SENTENCE]
 Columns = dict[str, list[Any]]
@@ -59,20 +60,23 @@ def _sentence_places(text: Text, units: Sequence[int]) -> list[tuple[int, int]]:
 
 def _word_columns(text: Text, reading: Reading, between_spaces: bool) -> tuple[list[int], Columns]:
     """Return each row's first word, and the rows. Words that share a token share a row."""
-    units, spans, bits = _units(text), text.spans(), reading.bits.tolist()
+    units, bits = _units(text), reading.bits.tolist()
     ids = units if between_spaces else range(1, len(units) + 1)
-    firsts = [
-        at
-        for at, joined in enumerate(reading.joined)
-        if not (at and (joined or ids[at] == ids[at - 1]))
-    ]
-    rows = list(pairwise([*firsts, len(units)]))
+    firsts, tokens, read_as = list(range(len(units))), list(text.words), list(reading.read_as)
+    if between_spaces or any(reading.joined):
+        firsts = [
+            at for at in firsts if not (at and (reading.joined[at] or ids[at] == ids[at - 1]))
+        ]
+        spans, rows = text.spans(), list(pairwise([*firsts, len(units)]))
+        tokens = [text.text[spans[first][0] : spans[end - 1][1]] for first, end in rows]
+        bits = [sum(bits[first:end]) for first, end in rows]
+        read_as = [" ".join(filter(None, read_as[first:end])) for first, end in rows]
     columns: Columns = {
         "token_id": [ids[at] for at in firsts],
-        "token": [text.text[spans[first][0] : spans[end - 1][1]] for first, end in rows],
-        "surprisal": [sum(bits[first:end]) for first, end in rows],
+        "token": tokens,
+        "surprisal": bits,
         "word_id": [units[at] for at in firsts],
-        "read_as": [" ".join(filter(None, reading.read_as[first:end])) for first, end in rows],
+        "read_as": read_as,
     }
     if text.regions:
         regions = [name for name, words in text.regions for _ in range(words)]
@@ -85,9 +89,10 @@ def _word_columns(text: Text, reading: Reading, between_spaces: bool) -> tuple[l
     return firsts, columns
 
 
-def word_table(items: Sequence[Item], readings: Sequence[Sequence[Reading]]) -> pd.DataFrame:
-    table: Columns = defaultdict(list)
-    sentence = size = 0
+def _columns_of_each_text(
+    items: Sequence[Item], readings: Sequence[Sequence[Reading]]
+) -> Iterator[Columns]:
+    sentence = 0
     for item, own in zip(items, readings, strict=True):
         for text, reading in zip(item.texts, own, strict=True):
             firsts, columns = _word_columns(text, reading, bool(item.conditions))
@@ -98,10 +103,19 @@ def word_table(items: Sequence[Item], readings: Sequence[Sequence[Reading]]) -> 
             theirs = {name: [cell] * count for name, cell in item.columns.items()}
             for name in item.word_columns[0] if item.word_columns else ():
                 theirs[name] = [item.word_columns[at][name] for at in firsts]
-            for name, cells in beside(columns, theirs).items():
-                table[name] += [np.nan] * (size - len(table[name])) + cells
-            size += count
-    return pd.DataFrame({k: cells + [np.nan] * (size - len(cells)) for k, cells in table.items()})
+            yield beside(columns, theirs)
+
+
+def word_table(items: Sequence[Item], readings: Sequence[Sequence[Reading]]) -> pd.DataFrame:
+    """Make a table with a row for each word of every text."""
+    texts, parts = _columns_of_each_text(items, readings), []
+    while some := list(islice(texts, _TEXTS_AT_ONCE)):  # lists take several times a table's memory
+        part = {
+            name: [cell for own in some for cell in own.get(name) or [np.nan] * len(own["token"])]
+            for name in dict.fromkeys(chain.from_iterable(some))
+        }
+        parts.append(pd.DataFrame(part))
+    return pd.concat(parts, ignore_index=True)
 
 
 def input_rows(items: Sequence[Item], readings: Sequence[Sequence[Reading]]) -> pd.DataFrame:

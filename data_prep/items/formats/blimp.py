@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from data_prep.agreement.inflection import number_of
-from data_prep.items.item import Item, Text, minimal_pair
+from data_prep.items.item import Item, Text, minimal_pair, plain_pair
 from data_prep.items.source import Source
 
 PHENOMENON = "phenomenon"
@@ -23,11 +23,12 @@ def read(source: Source) -> Iterator[Item]:
         term, group = row.cells.get("linguistics_term"), row.cells.get("uid") or source.name
         is_agreement = term == "subject_verb_agreement"
         good, bad = map(row.text, sides)
-        item = minimal_pair(row.place, group, good, bad, is_agreement)
+        if term and not is_agreement:
+            item = plain_pair(row.place, group, good, bad)
+        else:
+            item = minimal_pair(row.place, group, good, bad, is_agreement)
         if term:
             item = item._replace(columns={PHENOMENON: _AS_IN_THE_PAPER.get(term, term)})
-        if term and not is_agreement:
-            item = item._replace(verb=None, label="", rival_verb=None)
         has_two_subjects = is_agreement and row.cells.get("two_prefix_word")
         yield _with_two_subjects(item, row.cells) if has_two_subjects else item
 

@@ -1,7 +1,6 @@
 """Estimates of accuracy from the agreement paper's runs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from replication.runs.settings import Settings
 
 def accuracy_on(runs: Sequence[Run], chosen: np.ndarray, column: str) -> Estimate:
     """Estimate accuracy on the chosen cases over a run's seeds."""
-    group = replace(runs[0].settings, seed=0)
+    group = runs[0].group
     return over_seeds([answers(run, column, chosen) for run in runs], group)
 
 
@@ -31,7 +30,7 @@ def accuracy(
     if not (runs := results[settings]):
         return None
     chosen = runs[0].predictions["attractors"].between(fewest, most).to_numpy()
-    return accuracy_on(runs, chosen, column)
+    return results.once((settings, fewest, most, column), lambda: accuracy_on(runs, chosen, column))
 
 
 def share_of_cases(results: Results, column: str, value: int) -> Estimate | None:

@@ -58,11 +58,11 @@ def pooled_accuracy(
     attractors: Attractors = ANY_ATTRACTOR,
     column: str = "correct",
 ) -> Estimate | None:
-    if (key := (settings, attractors, column)) not in results.computed:
+    def pooled() -> Estimate | None:
         own = accuracy(results, settings, *attractors, column)
-        results.computed[key] = _pooled(results, settings, own, lambda run: _score(run, attractors))
-    estimate: Estimate | None = results.computed[key]
-    return estimate
+        return _pooled(results, settings, own, lambda run: _score(run, attractors))
+
+    return results.once((settings, attractors, column), pooled)
 
 
 def pooled_fall(

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from data_prep.corpora.splits import MAX_SHARE
 from replication.agreement.settings import PAPER_CASES, ClassifierSettings, LanguageModelSettings
 from replication.analysis.results import SCALES, Results, Scale
+
+_classifier = cache(ClassifierSettings)  # a report asks for each dozens of times
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class AgreementPlan:
 
     def classifier(self, **settings: Any) -> ClassifierSettings:
         sized = {} if settings.get("model") == "cnn" else {"units": ClassifierSettings.units}
-        return ClassifierSettings(**self._scaled(sized | settings))
+        return _classifier(**self._scaled(sized | settings))
 
     def large(self, **settings: Any) -> ClassifierSettings:
         return self.classifier(train_share=self.large_share, **settings)

@@ -6,6 +6,7 @@ studies/unseen-constructions.toml trains and scores these runs.
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from replication.analysis.results import Results
 from replication.analysis.wording import counted, listed, points
 from replication.lm.settings import TextModelSettings
 from replication.runs import suite_scores
+from replication.runs.run import Run
 
 CONSTRUCTIONS = {"prepositional": "prepositional phrases", "relative": "relative clauses"}
 SUITES = {  # BLiMP's names, in the order of the constructions
@@ -41,27 +43,31 @@ def named_runs(corpus: str) -> dict[TextModelSettings, str]:
     return names
 
 
+@lru_cache(32)  # each selection of runs asks again
+def _on_every_suite(run: Run) -> pd.DataFrame | None:
+    table = suite_scores.load(run.folder)
+    if table is None or not set(SUITES) <= set(table["suite"].unique()):
+        return None
+    return table[table["suite"].isin(SUITES)]
+
+
 def _answers(results: Results, corpus: str) -> suites.Answers:
     """Load the study's answers, if every setting has runs that answered the same pairs."""
     groups = [results[settings] for settings in named_runs(corpus)]
     answers = {}
     for run in (run for group in groups for run in group):
-        table = suite_scores.load(run.folder)
-        if table is None or not set(SUITES) <= set(table["suite"]):
+        if (table := _on_every_suite(run)) is None:
             return {}
-        answers[run] = table[table["suite"].isin(SUITES)]
+        answers[run] = table
     is_paired = len({frozenset(table["pairs"].unique()) for table in answers.values()}) == 1
     return answers if all(groups) and is_paired else {}
 
 
 def _on_the_largest_text(results: Results) -> suites.Answers:
-    if __name__ not in results.computed:
-        runs = (own[0] for s, own in results.groups.items() if isinstance(s, TextModelSettings))
-        words = {run.settings.corpus: run.record["corpus"]["words"] for run in runs}
-        found = (_answers(results, one) for one in sorted(words, key=lambda one: -words[one]))
-        results.computed[__name__] = next(filter(None, found), {})
-    answers: suites.Answers = results.computed[__name__]
-    return answers
+    runs = (own[0] for s, own in results.groups.items() if isinstance(s, TextModelSettings))
+    words = {run.settings.corpus: run.record["corpus"]["words"] for run in runs}
+    found = (_answers(results, one) for one in sorted(words, key=lambda one: -words[one]))
+    return results.once(__name__, lambda: next(filter(None, found), {}))
 
 
 def _found(results: Results) -> list[TextModelSettings]:

@@ -29,7 +29,7 @@ def gap(results: Results, settings: DyckSettings) -> Estimate | None:
     def excess(words: pd.DataFrame) -> Measure:
         return ratio_by_word(words["loss"] - words["oracle_loss"], words["length"] + 1, np.expm1)
 
-    return _estimate(results, settings, excess)
+    return results.once((gap, settings), lambda: _estimate(results, settings, excess))
 
 
 def last_bracket(

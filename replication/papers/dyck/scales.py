@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from replication.analysis.results import SCALES, Results, Scale
 from replication.dyck.settings import PAPER_WORDS, DyckSettings, LanguageSettings
 
 PAPER_BPTT = tuple(range(1, 17))
+_settings = cache(DyckSettings)  # a report asks for each dozens of times
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class DyckPlan:
 
     def dyck(self, model: str, trainer: str, n: int, p: Fraction, **more: Any) -> DyckSettings:
         scaled = {**self.every_run, **(self.batched if trainer == "batched" else {}), **more}
-        return DyckSettings(model=model, trainer=trainer, n=n, p=p, **scaled)
+        return _settings(model=model, trainer=trainer, n=n, p=p, **scaled)
 
     @property
     def words(self) -> int:
