@@ -5,7 +5,7 @@ Training's scores, `replication.score`, probes and interventions all run a netwo
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import keras
@@ -106,14 +106,8 @@ class Forward:
 
         `of_logits` is given the logits, and returns the score's gradient by them.
         """
-        shapes = [(*ids.shape, *shape) for shape in self.state_shapes]
-        edits = [[tf.ones(shape), tf.zeros(shape)] for shape in shapes]
-        edits[layer][1] = added = tf.constant(add, tf.float32)
-        with tf.GradientTape(watch_accessed_variables=False) as tape:
-            tape.watch(added)
-            logits, _ = self._with_states(ids, wanted, edits)
-        by_logits = tf.constant(of_logits(logits.numpy()), tf.float32)
-        return np.asarray(tape.gradient(logits, added, by_logits))
+        self._of_logits = of_logits  # a compiled function can take no function as an argument
+        return np.asarray(self._gradients[layer](ids, wanted, np.float32(add)))
 
     @contextmanager
     def editing(self, edits: Mapping[int, Edit]) -> Iterator[None]:
@@ -237,27 +231,50 @@ class Forward:
 
         return self._compiled(run, self._state_specs)
 
+    def _edited(self, ids: tf.Tensor, wanted: tf.Tensor, edits: Any) -> Any:
+        """Return the logits and each layer's states, given each layer's `keep` and `add`."""
+        states, start = {}, self._start(tf.shape(ids)[0])
+
+        def call_layer(index: int, layer: Any, *inputs: Any, **options: Any) -> Any:
+            keep, add = edits[index]
+            if not self.recurrent:
+                states[index] = layer(*inputs, **options)[:, :, None] * keep + add
+                return states[index][:, :, 0]
+            state = keras.tree.flatten(options.get("initial_state") or start[index])
+            own = _word_by_word(layer.cell, inputs[0], options.get("mask"), state, keep, add)
+            states[index], final = own, tf.unstack(own[:, -1], axis=1)
+            output = own[:, :, 0] if layer.return_sequences else final[0]
+            return (output, *final) if layer.return_state else output
+
+        logits = self._run(ids, wanted, call_layer)
+        return logits, [tf.boolean_mask(states[index], wanted) for index in sorted(states)]
+
     @cached_property
     def _with_states(self) -> Any:
-        def run(ids: tf.Tensor, wanted: tf.Tensor, edits: Any) -> Any:
-            states, start = {}, self._start(tf.shape(ids)[0])
-
-            def call_layer(index: int, layer: Any, *inputs: Any, **options: Any) -> Any:
-                keep, add = edits[index]
-                if not self.recurrent:
-                    states[index] = layer(*inputs, **options)[:, :, None] * keep + add
-                    return states[index][:, :, 0]
-                state = keras.tree.flatten(options.get("initial_state") or start[index])
-                own = _word_by_word(layer.cell, inputs[0], options.get("mask"), state, keep, add)
-                states[index], final = own, tf.unstack(own[:, -1], axis=1)
-                output = own[:, :, 0] if layer.return_sequences else final[0]
-                return (output, *final) if layer.return_state else output
-
-            logits = self._run(ids, wanted, call_layer)
-            return logits, [tf.boolean_mask(states[index], wanted) for index in sorted(states)]
-
         edits = [[tf.TensorSpec([None, None, *shape])] * 2 for shape in self.state_shapes]
-        return self._compiled(run, edits)
+        return self._compiled(self._edited, edits)
+
+    @cached_property
+    def _gradients(self) -> list[Any]:
+        """For each layer, a pass there and back. As one graph it skips the weights' gradients."""
+
+        def by_logits(logits: np.ndarray) -> np.ndarray:
+            return np.asarray(self._of_logits(logits), np.float32)
+
+        def run(layer: int, ids: tf.Tensor, wanted: tf.Tensor, add: tf.Tensor) -> tf.Tensor:
+            shapes = [tf.concat([tf.shape(ids), shape], 0) for shape in self.state_shapes]
+            edits = [[tf.ones(shape), tf.zeros(shape)] for shape in shapes]
+            edits[layer][1] = add
+            with tf.GradientTape(watch_accessed_variables=False) as tape:
+                tape.watch(add)
+                logits, _ = self._edited(ids, wanted, edits)
+            slopes = tf.numpy_function(by_logits, [logits], tf.float32)
+            return tape.gradient(logits, add, tf.ensure_shape(slopes, logits.shape))
+
+        return [
+            self._compiled(partial(run, layer), tf.TensorSpec([None, None, *shape]))
+            for layer, shape in enumerate(self.state_shapes)
+        ]
 
 
 def _word_by_word(cell: Any, x: Any, mask: Any, start: Any, keep: Any, add: Any) -> tf.Tensor:

@@ -77,10 +77,6 @@ class Checkpoint:
         for kind in model.config.architectures or ():
             if kind.endswith(_OTHER_TASKS):  # a head tied to the embeddings is never missing
                 raise self._no_language_model(f"it was trained as {kind}")
-        for module in list(model.modules()):
-            for name, child in module.named_children():
-                if type(child).__name__ == "NewGELUActivation":  # the same, in one pass for eight
-                    setattr(module, name, self.torch.nn.GELU("tanh"))
         return model.eval()
 
     def _no_language_model(self, reason: str) -> InputError:
@@ -125,7 +121,10 @@ class PretrainedModel(TokenizedModel):
     def model(self) -> Any:
         if (self.device, self.options.precision) == ("cpu", "float16"):
             raise InputError("--precision float16 needs a GPU; on a CPU, use bfloat16")
-        return self.checkpoint.network(self.auto_class, self.options.precision).to(self.device)
+        from replication.loading.faster_layers import speed_up  # needs PyTorch
+
+        network = self.checkpoint.network(self.auto_class, self.options.precision)
+        return speed_up(network.to(self.device))
 
     @property
     def method(self) -> dict[str, str]:

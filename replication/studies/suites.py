@@ -51,6 +51,8 @@ class Suites:
             table = self._scored(run).assign(asked=asked)
             table["of_rows"] = len(table)
             suite_scores.save(run.folder, table)
+        elif any(item.name for item in self.whole.items):  # effects need each word's surprisal
+            self._score_own_model(run)
         for text in "\n".join(table["warnings"].iloc[:1]).splitlines():
             if text not in warned:
                 note(WARNING + text)
@@ -58,26 +60,27 @@ class Suites:
 
     @cached_property
     def _digest(self) -> str:
-        return folder_name(__version__, self.whole.items, len(self.for_curves.items))
+        corpus = map(content_digest, self.whole.corpus_files)
+        return folder_name(__version__, self.whole.items, len(self.for_curves.items), *corpus)
 
     def _stored(self, run: Run, asked: str) -> pd.DataFrame | None:
-        """Load a run's stored answers, if they are to these very items.
-
-        Effects need more than is stored, and a corpus's content is not in the digest.
-        """
-        stored, has_designs = suite_scores.load(run.folder), any(i.name for i in self.whole.items)
-        if stored is None or "asked" not in stored or has_designs or self.whole.corpus:
+        """Load a run's stored answers, if they are to these very items."""
+        if (stored := suite_scores.load(run.folder)) is None or "asked" not in stored:
             return None
         own = stored[stored["asked"] == asked].reset_index(drop=True)
         # Another study may have replaced some of them.
         return own if len(own) and len(own) == own["of_rows"][0] else None
 
-    def _scored(self, run: Run) -> pd.DataFrame:
+    def _score_own_model(self, run: Run) -> Scores:
         scores = score_and_save(
             open_model(run, self.model_options), self.whole, self.options, self.out
         )
         if scores.designs:
             self.with_effects[run] = scores
+        return scores
+
+    def _scored(self, run: Run) -> pd.DataFrame:
+        scores = self._score_own_model(run)
         own = _pairs(scores, suite_scores.OWN_MODEL)
         table = pd.concat([own, *self._on_the_way(run)], ignore_index=True)
         return table.assign(warnings="\n".join(scores.summary["warnings"]))

@@ -1,4 +1,4 @@
-"""The private parts of Keras and Numba that we use. A failure here means that one has changed."""
+"""The private parts of Keras, Numba and PyTorch that we use, which may change under us."""
 
 import random
 import re
@@ -23,6 +23,7 @@ def test_private_parts_are_used_in_one_file_each():
     for pattern, home in [
         (r"keras\.src|get_dropout_mask", "keras_internals.py"),
         (r"numba\.(core|config)|llvmlite|_nrt", "simd.py"),
+        (r"torch\.ops", "faster_layers.py"),
     ]:
         assert [p.name for p in sources if re.search(pattern, p.read_text("utf-8"))] == [home]
 

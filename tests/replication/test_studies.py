@@ -15,6 +15,7 @@ from replication.agreement.settings import ClassifierSettings
 from replication.dyck.settings import DyckSettings
 from replication.papers.beyond import nesting
 from replication.studies.study_file import read_study
+from replication.studies.suites import Suites
 from tests.support.helpers import ROOT, TIME_LIMIT, call, conllu, generated
 from tests.support.made_up import agreement_run, dyck_run
 
@@ -240,7 +241,7 @@ def test_the_first_study_runs(tmp_path):
     assert (tmp_path / "runs/studies/study/parts-means.png").exists()
 
 
-def test_a_study_splits_its_suites_and_tests_their_effects(tmp_path, corpus_file):
+def test_a_study_splits_its_suites_and_tests_their_effects(tmp_path, corpus_file, monkeypatch):
     rows = [
         {"item": noun, "list": at % 2, "verb": verb, "sentence": f"The {noun} {verb} here."}
         for at, noun in enumerate(("key", "dog", "farm", "road", "king", "map"))
@@ -255,3 +256,19 @@ def test_a_study_splits_its_suites_and_tests_their_effects(tmp_path, corpus_file
     alone = api.load_model(folder).score(tmp_path / "items.csv", factors="verb", by="list").effects
     assert len(alone) == 2
     assert done.effects.effects["mean"].tolist() == pytest.approx(alone["mean"].tolist())
+    (pairs := tmp_path / "pairs.txt").write_text("The big key [is/are] here.\n")
+    study |= {"suites": [*study["suites"], str(pairs)], "by": []}
+    first = api.study(study, tmp_path).effects.effects
+    monkeypatch.setattr(Suites, "_scored", None)  # the stored answers must serve
+    assert len(first) and api.study(study, tmp_path).effects.effects.equals(first)
+
+
+def test_answers_on_a_corpus_are_reused_until_it_changes(study, tmp_path, monkeypatch):
+    (suite := tmp_path / "other.conllu").write_text(conllu(*generated(300, 7)))
+    file, out = study("pairs.txt", suite.name), tmp_path / "runs"
+    first = api.study(file, out).suites.rows
+    with monkeypatch.context() as patch:
+        patch.setattr(Suites, "_scored", None)
+        assert api.study(file, out).suites.rows.equals(first)
+    suite.write_text(conllu(*generated(600, 8)))
+    assert api.study(file, out).suites.rows["items"].max() > first["items"].max()

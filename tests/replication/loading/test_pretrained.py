@@ -51,6 +51,16 @@ def test_shared_prefixes_give_what_each_sentence_gives_alone(causal, start, boun
         assert np.nansum(ours.bits) == pytest.approx(expected, rel=1e-4)
 
 
+def test_the_faster_layers_give_the_librarys_own_logits_and_gradients(causal):
+    ours = open_model(causal, ModelOptions("cpu"))
+    stock = ours.checkpoint.network(ours.auto_class, "float32")
+    ids = torch.tensor([[0, 5, 6, 7], [0, 8, 9, 5]])
+    torch.testing.assert_close(ours.model(ids).logits, stock(ids).logits, atol=1e-4, rtol=0)
+    x = stock.get_input_embeddings()(ids).detach().requires_grad_()
+    totals = (model(inputs_embeds=x).logits[..., 3].sum() for model in (ours.model, stock))
+    torch.testing.assert_close(*(torch.autograd.grad(one, x)[0] for one in totals))
+
+
 def test_each_word_keeps_its_tokens_bits_for_syntaxgyms_metrics(causal):
     (reading,) = open_model(causal, ModelOptions()).read([Text.typed(TEXTS[3])])
     assert list(map(len, reading.token_bits)) == [len(word.split()) for word in reading.read_as]
