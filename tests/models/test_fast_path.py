@@ -102,6 +102,16 @@ def test_dropout_masks_keep_the_mean_and_change_each_step():
     assert (fast.draw_masks(500)[0][1] != first).any()
 
 
+def test_a_large_models_batch_gives_the_same_gradients_in_halves(monkeypatch):
+    monkeypatch.setattr(products, "LARGE_UNITS", 0)
+    monkeypatch.setattr(groups, "_ROWS_TO_HALVE", 2)
+    model, (words, targets) = build("lm", 30, depth=2, dropout=0.3), batch("lm", 30)
+    one, two = (FastAdamTrainer(model, seed=0, threads=threads) for threads in (1, 2))
+    two.groups.cut = None  # which the halves do without
+    assert two.add_gradients(words, targets) == pytest.approx(one.add_gradients(words, targets))
+    assert_all_close(two.sums, one.sums)
+
+
 def test_threads_change_no_bit():
     model = build("lstm", 600, dropout=0.1)
     trainers = [FastAdamTrainer(model, seed=0, threads=threads) for threads in (1, 3)]
