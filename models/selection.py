@@ -4,10 +4,9 @@ import pkgutil
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import keras
-import numpy as np
 
 from models.batching import GPU_GROUP_TOKENS, GROUP_TOKENS
 from models.fast import known
@@ -19,9 +18,6 @@ from models.trainers.bptt import BpttTrainer
 from models.trainers.protocols import Trainer
 from models.trainers.rnnlm import START_STATE, RnnlmTrainer
 from models.trainers.sampled import SampledTrainer
-
-if TYPE_CHECKING:
-    from models.fast.tree import FastTreePass
 
 _ENCODERS = {"stack": "stack:StackPass", "transformer": "transformer:TransformerPass"}
 _UNKNOWN = "This network is not one that the compiled kernels compute, so plain Keras trains it."
@@ -124,11 +120,3 @@ def with_rnnlm(model: keras.Model, bptt: int, *, plain: bool) -> Engine:
         return _in_keras(RnnlmTrainer(model, bptt), model, START_STATE)
     trainer = _kernels("rnnlm:FastRnnlmTrainer")(model, bptt)
     return Engine(trainer, partial(_kernels("forward:FastForward"), model, START_STATE))
-
-
-def tree_kernels(forward: Forward, classes: np.ndarray) -> "FastTreePass | None":
-    """Return the fast twin of a pass over prefix trees, if the kernels know the model."""
-    if not known.is_lstm_chain(forward.model):
-        return None
-    fast: FastTreePass = _kernels("tree:FastTreePass")(forward.model, forward.start_state, classes)
-    return fast

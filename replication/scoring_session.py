@@ -1,8 +1,11 @@
 """What the `score` command does once its flags are read: open the models, score, and print."""
 
+import atexit
 import gc
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from data_prep.cli import note, show
 from data_prep.errors import InputError
@@ -47,8 +50,20 @@ def _converse(model: Scorer) -> list[Item]:
     return items
 
 
+@contextmanager
+def _few_searches_for_garbage() -> Iterator[None]:
+    """Spare Python most passes over a suite's millions of small objects, which are all in use."""
+    usual = gc.get_threshold()
+    gc.set_threshold(3_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+        atexit.register(gc.freeze)
+
+
+@_few_searches_for_garbage()
 def run(flags: Namespace) -> None:
-    gc.set_threshold(500_000)  # a suite is millions of small objects, none of them garbage
     options, how = taken(ItemOptions, vars(flags)), taken(ModelOptions, vars(flags))
     others = [n for n in flags.files if n.startswith(HF) or (folder_of(n) / RECORD).is_file()]
     names = [flags.run, *others]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -11,8 +11,9 @@ from data_prep.items.item import Text
 from data_prep.items.markup import in_notation, without_markup
 from data_prep.text.notation import NATURAL, Notation
 
-Encode = Callable[[str], tuple[Any, Any, Any, Any]]  # to the tokens' ids, names, spans and words
-MOST_KEPT = 20_000  # texts
+Encoded = tuple[Any, Any, Any, Any]  # a text's tokens: their ids, names, spans and words
+Encode = Callable[[list[str]], Iterable[Encoded]]
+MOST_KEPT, _AT_ONCE = 20_000, 1000  # texts
 
 
 class Pieces(NamedTuple):
@@ -37,17 +38,30 @@ class Cutter:
         self._known = OrderedDict[tuple[str, int], Pieces]()
 
     def __call__(self, text: Text) -> Pieces:
-        if (key := (text.text, len(text.words))) not in self._known:
-            if len(self._known) >= MOST_KEPT:  # a model may be held for a long time
-                self._known.popitem(last=False)
-            self._known[key] = _cut(text, self.encode, self.notation)
+        if (key := _key(text)) not in self._known:
+            self.prepare([text])
         self._known.move_to_end(key)
         return self._known[key]
 
+    def prepare(self, texts: Sequence[Text]) -> None:
+        """Tokenize texts that are about to be asked for. A tokenizer uses all cores on a batch."""
+        new = [text for text in texts[:MOST_KEPT] if _key(text) not in self._known]
+        for first in range(0, len(new), _AT_ONCE):
+            given = new[first : first + _AT_ONCE]
+            respelt = [in_notation(without_markup(text), self.notation) for text in given]
+            encoded = self.encode([text.text for text in respelt])
+            for one, text, tokens in zip(given, respelt, encoded, strict=True):
+                if len(self._known) >= MOST_KEPT:  # a model may be held for a long time
+                    self._known.popitem(last=False)
+                self._known[_key(one)] = _tied_to_words(one, text, tokens)
 
-def _cut(given: Text, encode: Encode, notation: Notation) -> Pieces:
-    text = in_notation(without_markup(given), notation)
-    ids, names, spans, own_words = encode(text.text)
+
+def _key(text: Text) -> tuple[str, int]:
+    return text.text, len(text.words)
+
+
+def _tied_to_words(given: Text, text: Text, tokens: Encoded) -> Pieces:
+    ids, names, spans, own_words = tokens
     if not ids:
         raise Unreadable(given, "the model's tokenizer makes no token of it")
     starts, ends = zip(*text.spans(), strict=True)

@@ -1,7 +1,6 @@
 """How a saved language model reads text: by the tokenizer in its folder."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer, decoders
@@ -10,7 +9,7 @@ from data_prep.agreement.vocabulary import BOUNDARY
 from data_prep.corpora.store import Store
 from data_prep.items.item import Text
 from data_prep.items.markup import in_notation, without_markup
-from data_prep.items.pieces import Cutter, Pieces
+from data_prep.items.pieces import Cutter, Encoded, Pieces
 from data_prep.lm.tokens import FIRST_TOKEN, SPACE
 from data_prep.text.notation import Notation
 from data_prep.text.words import sentence_fingerprint
@@ -32,19 +31,19 @@ class TokenReader(Reader):
         self.names = saved["words"]
         self._ids = list(range(FIRST_TOKEN, len(self.names)))  # shared by all texts, to save memory
         self.notation = Notation(**saved["notation"])
-        self._cut = Cutter(self._encode, self.notation)
+        self.cutter = Cutter(self._encode, self.notation)
         is_subwords = run.settings.tokens == "subwords"
         # A subword is one exact string, so its low probability is earned. An <unk> is not.
         self.never_trained = set() if is_subwords else set(saved["never_trained"])
         self.word_starts = [at for at, w in enumerate(self.names) if is_subwords and w[0] == SPACE]
 
     def pieces(self, text: Text) -> Pieces:
-        return self._cut(text)
+        return self.cutter(text)
 
-    def _encode(self, text: str) -> tuple[Any, ...]:
-        found = self.tokenizer.encode(text)
-        ids = [self._ids[one] for one in found.ids]
-        return ids, [self.names[one] for one in ids], found.offsets, found.word_ids
+    def _encode(self, texts: list[str]) -> Iterator[Encoded]:
+        for found in self.tokenizer.encode_batch(texts):
+            ids = [self._ids[one] for one in found.ids]
+            yield ids, [self.names[one] for one in ids], found.offsets, found.word_ids
 
     def decode(self, ids: Sequence[int]) -> str:
         names = [self.names[one] for one in ids]

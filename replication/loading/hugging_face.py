@@ -12,7 +12,7 @@ import numpy as np
 from data_prep.errors import InputError, Unreadable, require
 from data_prep.files import content_digest
 from data_prep.items.item import Text
-from data_prep.items.pieces import Cutter, Pieces
+from data_prep.items.pieces import Cutter, Encoded, Pieces
 from replication.loading.subwords import TokenizedModel
 from replication.score.scorer import TEXT, Ids, ModelOptions
 
@@ -107,7 +107,7 @@ class PretrainedModel(TokenizedModel):
         if not self.tokenizer.is_fast:
             raise InputError(f"{name}: its tokenizer does not say which letters each token covers")
         self.unknown_id = self.tokenizer.unk_token_id
-        self._cut = Cutter(self._encode)
+        self.cutter = Cutter(self._encode)
 
     @cached_property
     def device(self) -> str:
@@ -156,7 +156,7 @@ class PretrainedModel(TokenizedModel):
             raise Unreadable(text, f"{limit}, and this has {len(ids):,}{advice}")
 
     def pieces(self, text: Text) -> Pieces:
-        pieces = self._cut(text)
+        pieces = self.cutter(text)
         if (last := max(pieces.ids)) >= self._embeddings:
             token = self.tokenizer.convert_ids_to_tokens(last)
             raise Unreadable(text, f"{self.name} has no embedding for its tokenizer's {token!r}")
@@ -166,12 +166,9 @@ class PretrainedModel(TokenizedModel):
     def _embeddings(self) -> int:
         return int(self.model.get_input_embeddings().num_embeddings)
 
-    def _encode(self, text: str) -> tuple[Any, ...]:
-        tokens = self.tokenizer(
-            self.before_text + text, add_special_tokens=False, return_offsets_mapping=True
-        )
-        ids, spans = (
-            tokens["input_ids"],
-            (np.array(tokens["offset_mapping"]) - len(self.before_text)).tolist(),
-        )
-        return ids, self.tokenizer.convert_ids_to_tokens(ids), spans, tokens.word_ids()
+    def _encode(self, texts: list[str]) -> Iterator[Encoded]:
+        given = [self.before_text + text for text in texts]
+        tokens = self.tokenizer(given, add_special_tokens=False, return_offsets_mapping=True)
+        for at, ids in enumerate(tokens["input_ids"]):
+            spans = (np.array(tokens["offset_mapping"][at]) - len(self.before_text)).tolist()
+            yield ids, self.tokenizer.convert_ids_to_tokens(ids), spans, tokens.word_ids(at)

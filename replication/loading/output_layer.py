@@ -46,10 +46,15 @@ class Softmax(NamedTuple):
 def summarise_trees(
     forward: "Forward", trees: Iterable[Tree], classes: np.ndarray, with_kernels: bool
 ) -> Iterator[tuple[Ids, Logs]]:
-    """Run a recurrent network over prefix trees, and yield each sequence with its `Logs`."""
-    from models.selection import tree_kernels  # loads TensorFlow
+    """Run a recurrent network over prefix trees, and yield each sequence with its `Logs`.
 
-    fast = tree_kernels(forward, classes) if with_kernels else None
+    `with_kernels` takes the fast path, which is only for a model that `is_lstm_chain`.
+    """
+    fast = None
+    if with_kernels:
+        from models.fast.tree import FastTreePass  # compiles them, the first time
+
+        fast = FastTreePass(forward.model, forward.start_state, classes)
     size = max(_LOGITS_IN_A_BLOCK // len(classes), _FEWEST_ROWS)
 
     def softmax(outputs: np.ndarray) -> Softmax:

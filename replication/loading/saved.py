@@ -14,7 +14,6 @@ from data_prep.corpora.store import Store
 from data_prep.errors import InputError, Result
 from data_prep.files import content_digest
 from data_prep.items.item import Text
-from data_prep.items.pieces import Pieces
 from data_prep.runtime import Device, choose_device
 from data_prep.token_stream import UNKNOWN
 from data_prep.workers import core_count
@@ -156,11 +155,17 @@ class SavedRun(Model):
     def classes(self) -> np.ndarray:
         return token_classes(self.forward.head.units, self.word_ends, self.start)
 
+    @cached_property
+    def _suits_the_kernels(self) -> bool:
+        from models.fast.known import is_lstm_chain  # loads TensorFlow
+
+        return not self.device.is_gpu and is_lstm_chain(self.forward.model)
+
     def logs(self, sequences: Sequence[Ids], with_entropy: bool) -> dict[Ids, Logs]:
         """Run each sequence. A plain recurrent network reads common beginnings once."""
         if self.forward.can_step and not self.reader.padded_to:
             work = sum(map(len, sequences)) * self.forward.model.count_params()
-            with_kernels = work > _WORTH_THE_KERNELS and not self.device.is_gpu
+            with_kernels = work > _WORTH_THE_KERNELS and self._suits_the_kernels
             each = trees(sequences, _TREE_NODES)
             return dict(summarise_trees(self.forward, each, self.classes, with_kernels))
 
@@ -203,7 +208,7 @@ class SavedSubwordModel(TokenizedModel, SavedRun):
 
     def __init__(self, run: Run, options: ModelOptions) -> None:
         super().__init__(run, options)
-        self.word_starts = frozenset(self.reader.word_starts)
+        self.cutter, self.word_starts = self.reader.cutter, frozenset(self.reader.word_starts)
         self.unknown_id = None if self.word_starts else self.reader.names.index(UNKNOWN)
         self.never_trained = frozenset(self.reader.never_trained)
 
@@ -216,9 +221,6 @@ class SavedSubwordModel(TokenizedModel, SavedRun):
         notation = str(self.reader.notation)
         respelt = {"items": f"{notation} as in training"} if notation else {}
         return super().method | {"word_boundary": self.word_boundary} | respelt
-
-    def pieces(self, text: Text) -> Pieces:
-        return self.reader.pieces(text)
 
     def decode(self, ids: Ids) -> str:
         return self.reader.decode(ids)

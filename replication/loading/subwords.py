@@ -14,7 +14,7 @@ import numpy as np
 
 from data_prep.items.item import Text
 from data_prep.items.markup import without_markup
-from data_prep.items.pieces import Pieces
+from data_prep.items.pieces import Cutter, Pieces
 from data_prep.text.sentences import END_SYMBOLS
 from replication.loading.batches import Logs
 from replication.loading.model import Model
@@ -66,13 +66,14 @@ class TokenizedModel(Model):
     """A model that reads natural text through a tokenizer."""
 
     wants_natural_text = True
+    cutter: Cutter
     unknown_id: int | None
     word_starts: Collection[int] = ()  # the tokens with a leading space
     never_trained: Collection[int] = ()  # those whose probability says nothing
     logs: Callable[[Sequence[Ids], bool], dict[Ids, Logs]]
 
     def pieces(self, text: Text) -> Pieces:
-        raise NotImplementedError
+        return self.cutter(text)
 
     @property
     def word_boundary(self) -> str:
@@ -84,6 +85,7 @@ class TokenizedModel(Model):
         return Tokens(pieces.ids, pieces.names, pieces.owners, known, pieces.joined)
 
     def read(self, texts: Sequence[Text], with_entropy: bool = False) -> list[Reading]:
+        self.cutter.prepare(texts)
         cut = list(map(self.pieces, texts))
         found = self.logs([(*self.start, *pieces.ids) for pieces in cut], with_entropy)
         readings = []

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax, logsumexp
 
+from models.fast.known import is_lstm_chain
 from models.forward import Forward
 from models.networks import agreement
-from models.selection import tree_kernels
 from replication import api
 from replication.loading import saved
 from replication.loading.batches import trees
@@ -26,14 +26,14 @@ def sequences(count):
 
 @pytest.mark.parametrize(
     ("cell", "layers", "with_kernels"),
-    [("lstm", 2, False), ("lstm", 2, True), ("lstm", 1, True), ("gru", 2, True)],
+    [("lstm", 2, False), ("lstm", 2, True), ("lstm", 1, True), ("gru", 2, False)],
 )
 def test_a_tree_gives_what_each_sequence_gives_alone(cell, layers, with_kernels):
     model = shaken(agreement.language_model(IDS, 21, layers, 0.5, cell=cell))
     forward, given = Forward(model), sequences(700)
     bias = forward.head.bias
     bias.assign(bias - 100 - 35 * CLASSES[:, 0])  # one class is very unlikely, and no logit near 0
-    assert (tree_kernels(forward, CLASSES) is None) == (cell == "gru")
+    assert is_lstm_chain(model) == (cell == "lstm")
     found = dict(summarise_trees(forward, trees(given, 1200), CLASSES, with_kernels))
     assert found.keys() == set(given)
     for ids in given[::20]:
