@@ -1,5 +1,6 @@
 """All that a report says, already judged. The pages only lay it out."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from replication.analysis.experiment import Display
 from replication.analysis.labels import EFFECT_ONLY, FIRM, NOT_RUN
 from replication.analysis.paper import Paper
 from replication.analysis.results import SCALES, Results, Scale
-from replication.analysis.wording import capitalised, listed
+from replication.analysis.wording import capitalised, listed, span
 from replication.papers.catalogue import papers
 from replication.report.gather import Gathered, candidates, fullest_scale, shown_settings
 from replication.report.overview import NAME as OVERVIEW
@@ -61,6 +62,18 @@ class Chapter:
     def headlines(self) -> list[dict[str, Any]]:
         by_id = {one["id"]: one for one in self.judged}
         return [by_id[name] for name in self.paper.headlines if name in by_id]
+
+    @property
+    def headline_basis(self) -> str:
+        """Give each amount of training data behind the headlines once, with its range of seeds."""
+        seeds: dict[str, list[int]] = defaultdict(list)
+        for basis in filter(None, (one["basis"] for one in self.headlines)):
+            data, _, counts = basis.partition("; ")
+            seeds[data] += map(int, re.findall(r"(\d+)(?= to \d+ seed| seed)", counts))
+        return ", or ".join(
+            data + f" and {span(own)} seed{'s' * (max(own) > 1)}" if own else data
+            for data, own in seeds.items()
+        )
 
     @property
     def counted(self) -> list[dict[str, Any]]:

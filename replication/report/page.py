@@ -27,6 +27,7 @@ from replication.runs.folder import write_json
 
 PAGE = "index.html"
 _RUNS_A_WORKER = 20  # the figures of fewer are saved in the time that it takes to start
+_MOST_SEEDS_LISTED = 10  # claims.json has them all
 _MOST_WORKERS = 4  # which save figures as fast as they are drawn
 
 
@@ -52,6 +53,12 @@ def _linked_markdown(text: str) -> str:
     return glossary.linked(_markdown(text), "[{}](glossary.md#{})".format)
 
 
+def _each_seed(values: Sequence[float]) -> str:
+    if len(values) > _MOST_SEEDS_LISTED:
+        return f"Seeds range from {wording.points(min(values))} to {wording.points(max(values))}."
+    return f"Each seed: {', '.join(map(wording.points, values))}."
+
+
 def _width(table: Any) -> int:
     """Estimate a table's width in characters."""
     return sum(max(len(str(cell)) for cell in (name, *table[name])) + 2 for name in table)
@@ -70,7 +77,7 @@ def render(template: str, **values: Any) -> str:
     environment.filters |= {"text": _markdown, "width": _width}
     environment.filters |= {"terms_in": glossary.terms_in, "anchor": glossary.anchor}
     environment.filters |= {"linked": _linked_html, "linked_text": _linked_markdown}
-    environment.filters |= {"sentence": wording.capitalised}
+    environment.filters |= {"sentence": wording.capitalised, "each_seed": _each_seed}
     environment.globals |= {"reading": glossary.HOW_TO_READ, "terms": glossary.TERMS}
     return environment.get_template(template).render(values)
 

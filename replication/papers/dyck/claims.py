@@ -196,8 +196,8 @@ def _tell_the_spans(results: Results) -> str:
     if not (elman and gru and lstm):
         return ""
     return (
-        f"Elman gets {elman.value:.1%} right on spans of up to 8, the GRU {gru.value:.1%} up to "
-        f"20, and the LSTM {in_words(lstm, 1, '%')} beyond 20"
+        f"Elman gets {in_words(elman, 1, '%')} right on spans of up to 8, the GRU "
+        f"{gru.value:.1%} up to 20, and the LSTM {in_words(lstm, 1, '%')} beyond 20"
     )
 
 
