@@ -13,7 +13,7 @@ from replication.score.scorer import Ids
 if TYPE_CHECKING:
     from models.forward import Forward
 
-_LOGITS_IN_A_BLOCK, _FEWEST_ROWS = 2**19, 192
+_MOST_ROWS, _MOST_LOGITS = 192, 2**22  # in a block, of which each thread holds one
 Indices = Sequence[int] | np.ndarray
 
 
@@ -55,7 +55,7 @@ def summarise_trees(
         from models.fast.tree import FastTreePass  # compiles them, the first time
 
         fast = FastTreePass(forward.model, forward.start_state, classes)
-    size = max(_LOGITS_IN_A_BLOCK // len(classes), _FEWEST_ROWS)
+    size = min(_MOST_LOGITS // len(classes) + 1, _MOST_ROWS)
 
     def softmax(outputs: np.ndarray) -> Softmax:
         if fast:
