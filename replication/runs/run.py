@@ -31,7 +31,11 @@ from replication.runs.folder import (
 if TYPE_CHECKING:
     from replication.runs.reader import Reader
 
-_test_set = lru_cache(64)(pd.read_parquet)  # many runs share one, which is named by its content
+
+@lru_cache(64)
+def _test_set(path: Path, modified: int) -> pd.DataFrame:
+    """Read the columns that many published runs share, once for each state of their file."""
+    return pd.read_parquet(path)
 
 
 def stored_task(record: Any, tasks: Mapping[str, Any], folder: Path) -> Any:
@@ -117,7 +121,7 @@ class Run:
             own = migrate.predictions(self.folder)
             if shared := self.record.get("test_set"):
                 path = self.folder.resolve().parents[1] / TEST_SETS / shared
-                own = _test_set(path).join(own)
+                own = _test_set(path, path.stat().st_mtime_ns).join(own)
         except (OSError, ValueError) as error:
             raise unreadable(path, error) from None
         return self.task.unpacked(own)
