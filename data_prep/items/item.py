@@ -4,7 +4,7 @@ import sys
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from data_prep.corpora.cases import UNKNOWN
@@ -60,12 +60,8 @@ class Text(NamedTuple):
 
     def places_between_spaces(self) -> list[int]:
         """Number each word by the whitespace-separated chunk that holds it, from 1."""
-        text, found, end, chunk = self.text, [], 0, 0
-        for word in self.words:
-            start = text.index(word, end)
-            end, chunk = start + len(word), chunk + (not start or text[start - 1] == " ")
-            found.append(chunk)
-        return found
+        starts = (start for start, _ in self.spans())
+        return list(accumulate(int(not at or self.text[at - 1] == " ") for at in starts))
 
     def sentences(self) -> list["Text"]:
         """Cut it where its sentences end. A treebank's own sentence stays whole."""

@@ -15,8 +15,7 @@ from replication.runs.settings import Settings
 
 def accuracy_on(runs: Sequence[Run], chosen: np.ndarray, column: str) -> Estimate:
     """Estimate accuracy on the chosen cases over a run's seeds."""
-    group = runs[0].group
-    return over_seeds([answers(run, column, chosen) for run in runs], group)
+    return over_seeds([answers(run, column, chosen) for run in runs], runs[0].group)
 
 
 def accuracy(
@@ -29,8 +28,12 @@ def accuracy(
     """Estimate a run's accuracy on the cases with `fewest` to `most` attractors."""
     if not (runs := results[settings]):
         return None
-    chosen = runs[0].predictions["attractors"].between(fewest, most).to_numpy()
-    return results.once((settings, fewest, most, column), lambda: accuracy_on(runs, chosen, column))
+
+    def estimate() -> Estimate:
+        chosen = runs[0].predictions["attractors"].between(fewest, most).to_numpy()
+        return accuracy_on(runs, chosen, column)
+
+    return results.once((settings, fewest, most, column), estimate)
 
 
 def share_of_cases(results: Results, column: str, value: int) -> Estimate | None:

@@ -64,10 +64,13 @@ def _answers(results: Results, corpus: str) -> suites.Answers:
 
 
 def _on_the_largest_text(results: Results) -> suites.Answers:
-    runs = (own[0] for s, own in results.groups.items() if isinstance(s, TextModelSettings))
-    words = {run.settings.corpus: run.record["corpus"]["words"] for run in runs}
-    found = (_answers(results, one) for one in sorted(words, key=lambda one: -words[one]))
-    return results.once(__name__, lambda: next(filter(None, found), {}))
+    def search() -> suites.Answers:
+        runs = (own[0] for s, own in results.groups.items() if isinstance(s, TextModelSettings))
+        words = {run.settings.corpus: run.record["corpus"]["words"] for run in runs}
+        found = (_answers(results, one) for one in sorted(words, key=lambda one: -words[one]))
+        return next(filter(None, found), {})
+
+    return results.once(__name__, search)
 
 
 def _found(results: Results) -> list[TextModelSettings]:
