@@ -1,6 +1,5 @@
 """All that a report says, already judged. The pages only lay it out."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +14,8 @@ from replication.analysis.experiment import Display
 from replication.analysis.labels import EFFECT_ONLY, FIRM, NOT_RUN
 from replication.analysis.paper import Paper
 from replication.analysis.results import SCALES, Results, Scale
-from replication.analysis.wording import capitalised, listed, span
+from replication.analysis.verdicts import groups_of
+from replication.analysis.wording import capitalised, listed
 from replication.papers.catalogue import papers
 from replication.report.gather import Gathered, candidates, fullest_scale, shown_settings
 from replication.report.overview import NAME as OVERVIEW
@@ -23,6 +23,7 @@ from replication.report.overview import overview
 from replication.report.sections import Judged, Section, command_of, sections_of
 from replication.runs.folder import WORST_ERRORS
 from replication.runs.run import Run
+from replication.runs.settings import Settings
 
 Save = Callable[[str, Display, str], None]  # the name of its files, it, and what made it
 _AFTER_A_COUNT = {  # of one, and of more
@@ -46,6 +47,7 @@ class Chapter:
     sections: list[Section]
     beyond: list[Section]
     not_drawn: list[str]
+    headline_basis: str
 
     @property
     def judged(self) -> list[dict[str, Any]]:
@@ -62,18 +64,6 @@ class Chapter:
     def headlines(self) -> list[dict[str, Any]]:
         by_id = {one["id"]: one for one in self.judged}
         return [by_id[name] for name in self.paper.headlines if name in by_id]
-
-    @property
-    def headline_basis(self) -> str:
-        """Give each amount of training data behind the headlines once, with its range of seeds."""
-        seeds: dict[str, list[int]] = defaultdict(list)
-        for basis in filter(None, (one["basis"] for one in self.headlines)):
-            data, _, counts = basis.partition("; ")
-            seeds[data] += map(int, re.findall(r"(\d+)(?= to \d+ seed| seed)", counts))
-        return ", or ".join(
-            data + f" and {span(own)} seed{'s' * (max(own) > 1)}" if own else data
-            for data, own in seeds.items()
-        )
 
     @property
     def counted(self) -> list[dict[str, Any]]:
@@ -205,7 +195,17 @@ def _chapter(paper: Paper, options: list[Results], notes: dict[str, Any], save: 
         [section for one in paper.experiments for section in drawn[one.name]],
         [section for one in paper.beyond for section in drawn[one.name]],
         [one.name for one in paper.experiments if one.in_paper and not drawn[one.name]],
+        _basis([one for one in judged if one.claim.id in paper.headlines]),
     )
+
+
+def _basis(claims: list[Judged]) -> str:
+    """Say what training data and seeds these claims rest on, once for each selection of runs."""
+    runs: dict[Results, list[Settings]] = defaultdict(list)
+    for claim, results, _ in claims:
+        runs[results] += groups_of(claim.checks_on(results))
+    each = (results.basis(own).replace(";", " and") for results, own in runs.items())
+    return ", or ".join(dict.fromkeys(filter(None, each)))
 
 
 def _without_repeats(data: list[str]) -> list[str]:
