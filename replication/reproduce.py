@@ -29,7 +29,12 @@ def _parse() -> Namespace:
         default="quick",
         help="; ".join(f"{name}: {scale.about}" for name, scale in SCALES.items()),
     )
-    parser.add_argument("--seeds", type=int, default=1, help="repeats of each run (default: 1)")
+    parser.add_argument(
+        "--seeds",
+        type=int,
+        default=1,
+        help="repeats of each run (default: 1); at overnight and paper, 3 gives some Elman runs 40",
+    )
     parser.add_argument("--list", action="store_true", help="list the figures and tables")
     parser.add_argument(
         "--reuse",

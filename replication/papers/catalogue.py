@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from replication.analysis.experiment import Experiment
 from replication.analysis.paper import Paper
-from replication.analysis.results import Plan
+from replication.analysis.results import FIRM_SEEDS, Plan
 from replication.papers.agreement.paper import PAPER as AGREEMENT
 from replication.papers.beyond import generalisation, nesting, spread, unseen
 from replication.papers.beyond.probes import experiment as probing
 from replication.papers.dyck import grids
 from replication.papers.dyck.paper import PAPER as DYCK
+from replication.papers.dyck.scales import DyckPlan
 from replication.runs.settings import Settings
 
 _VERB_PROBE = probing("agreement-probe", "Inside the benchmark LSTM", lambda p: p.classifier())
@@ -25,12 +26,20 @@ def papers() -> tuple[Paper, ...]:
     )
 
 
+def seeds_of(settings: Settings, plan: Plan, asked: int) -> int:
+    """Return how many seeds a sweep gives one run, when `--seeds` asks for so many."""
+    is_firm = asked >= FIRM_SEEDS
+    if is_firm and isinstance(plan, DyckPlan) and settings in grids.with_fixed_seeds(plan):
+        return max(asked, grids.FIXED_SEEDS)
+    return asked if settings.is_seeded else 1
+
+
 def planned_runs(experiments: Iterable[Experiment], plan: Plan, seeds: int = 1) -> list[Settings]:
     """List the runs that these experiments need, each once, under every seed."""
     runs = (
         replace(settings, seed=seed)
         for experiment in experiments
         for settings in experiment.runs(plan)
-        for seed in range(seeds if settings.is_seeded else 1)
+        for seed in range(seeds_of(settings, plan, seeds))
     )
     return list(dict.fromkeys(runs))

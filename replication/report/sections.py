@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from replication.analysis import plotting
 from replication.analysis.experiment import Display, Experiment
-from replication.analysis.results import Results
+from replication.analysis.results import FIRM_SEEDS, Results
 from replication.analysis.verdicts import Claim
+from replication.papers.catalogue import seeds_of
 from replication.runs.settings import Settings
 
 
@@ -36,9 +37,17 @@ class Section:
         return [*self.conditions, *filter(None, [self.experiment.departure])]
 
 
+def _seeds_to_ask(results: Results, settings: Settings) -> int:
+    """Return the lowest `--seeds` that trains every seed that this run has."""
+    found = max((run.settings.seed + 1 for run in results[settings]), default=1)
+    return (
+        FIRM_SEEDS if FIRM_SEEDS < found <= seeds_of(settings, results.plan, FIRM_SEEDS) else found
+    )
+
+
 def _command(experiments: Sequence[Experiment], results: Results, runs: Sequence[Settings]) -> str:
     """Write the `reproduce` command that trains these runs, with every seed that any has."""
-    seeds = max((run.settings.seed + 1 for s in runs for run in results[s]), default=1)
+    seeds = max((_seeds_to_ask(results, one) for one in runs), default=1)
     command = ["python", "-m", "replication.reproduce", *(one.name for one in experiments)]
     command += ["--scale", results.plan.scale.name, *["--seeds", str(seeds)] * (seeds > 1)]
     command += results.corpus["flags"] if results.corpus else []

@@ -26,6 +26,7 @@ UNSAID = {
 }
 ALMOST_PERFECT = 0.95  # D8's margin for the LSTM on spans of over 20
 MANY_WORDS = 400_000  # about 260 of them end with a pair that spans over 90 brackets
+FIXED_SEEDS = 40  # Elman's blow-ups leave D3 and D7 undecided with fewer
 
 
 def run(plan: DyckPlan, network: str, n: int = 4, p: Fraction = HARD, **more: int) -> DyckSettings:
@@ -81,6 +82,12 @@ def last_bracket_table(plan: DyckPlan) -> list[DyckSettings]:
     return [
         run(plan, network, n, p) for n, p in last_bracket_languages(plan) for network in NETWORKS
     ]
+
+
+def with_fixed_seeds(plan: DyckPlan) -> list[DyckSettings]:
+    """Return Elman's runs for D3 and D7, whose number of seeds the protocol fixes."""
+    tested = [(1, p) for p in probabilities(plan)] + last_bracket_languages(plan)
+    return [run(plan, ELMAN, n, p) for n, p in tested] if plan.scale.gives_verdicts else []
 
 
 def hardest(plan: DyckPlan) -> list[DyckSettings]:

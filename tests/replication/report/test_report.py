@@ -260,6 +260,7 @@ def test_each_claim_its_figure_and_its_command_are_about_the_same_runs(published
             named = [one for one in paper.experiments if one.name in names.split()]
             assert used and used <= set(planned_runs(named, results.plan, seeds)), claim.id
             assert section.experiment in named
+            assert paper.reads_corpus or seeds <= 3, "it would train every network 40 times"
             if results.corpus:
                 assert results.corpus["name"] in section.source
                 flags, _, aside = flags.partition(" # ")

@@ -1,6 +1,7 @@
 """Sweeps: sharing, killing and failing."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 
 import psutil
@@ -35,6 +36,22 @@ def test_every_figure_of_both_papers_is_an_experiment_and_the_benchmark_is_share
     assert len(planned_runs(figure_3, plan, seeds=2)) == 2 * (1 + 2 + 2 + 3 + 2 + 3 + 3)
     assert plan.classifier().changed() == {"corpus": "id", "vocab_from": "training"}
     assert plan.language_model().changed() == {"corpus": "id", "vocab_from": "training"}
+
+
+@pytest.mark.parametrize(
+    ("scale", "asked", "runs_by_seeds"),
+    [
+        ("paper", 3, {40: 11, 3: 36}),
+        ("paper", 2, {2: 47}),
+        ("paper", 50, {50: 47}),
+        ("quick", 3, {3: 32}),
+    ],
+)
+def test_a_firm_sweep_gives_elman_the_protocols_seeds_for_d3_and_d7(scale, asked, runs_by_seeds):
+    figures = [EXPERIMENTS["dyck-figure-3"], EXPERIMENTS["dyck-table-2"]]
+    planned = planned_runs(figures, DYCK_PLANS[scale], asked)
+    seeds = Counter(replace(settings, seed=0) for settings in planned)
+    assert Counter(seeds.values()) == runs_by_seeds
 
 
 @pytest.mark.slow
