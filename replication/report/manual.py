@@ -7,8 +7,9 @@ from pathlib import Path
 
 from data_prep.files import replacing
 from replication.analysis import exports
+from replication.report import overview
 from replication.report.contents import Contents
-from replication.report.page import displays_of, earlier_files, render, write_page
+from replication.report.page import earlier_files, render, write_page
 
 PAGES = ("results.md", "figures.md", "every-test.md", "glossary.md")
 _IN_README = re.compile(r"(?<=<!-- results: begin -->\n).*(?=<!-- results: end -->)", re.S)
@@ -35,8 +36,10 @@ def write_figures(report: Contents, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for path in earlier_files(folder):
         path.unlink()
+    first = [(overview.NAME, report.overview, report.overview.source)] if report.overview else []
+    rest = [(one.name, one.display, one.source) for one in report.sections]
     with tempfile.TemporaryDirectory() as scratch:
-        for name, (display, source) in displays_of(report).items():
+        for name, display, source in first + rest:
             if display.figure:
                 exports.export(display, Path(scratch, name), source, with_pdf=False)
                 shutil.copy(Path(scratch, f"{name}.png"), folder)

@@ -98,12 +98,6 @@ def made_by() -> str:
     return f"Made on {date.today().isoformat()} by syntax-replication{release}."
 
 
-def displays_of(report: Contents) -> dict[str, tuple[Display, str]]:
-    """Return each figure or table with what made it, under the name of its files."""
-    first = {overview.NAME: (report.overview, report.overview.source)} if report.overview else {}
-    return first | {one.name: (one.display, one.source) for one in report.sections}
-
-
 def earlier_files(folder: Path) -> Iterator[Path]:
     """List the files that an earlier report may have left, which must not pass for this one's."""
     names = [one.name for paper in papers() for one in (*paper.experiments, *paper.beyond)]
