@@ -10,13 +10,14 @@ import tensorflow as tf
 from threadpoolctl import ThreadpoolController
 
 from models.fast.matmul import DEPTH, WIDE, matmul, through_panels
-from models.fast.simd import HAS_BFLOAT16
+from models.fast.simd import HAS_BFLOAT16, LANES
 
 Multiply = Callable[[np.ndarray, Any, np.ndarray, bool], None]  # (a, b, out, add)
 LIBRARY = ThreadpoolController().select(user_api="blas")  # once, since it takes milliseconds
 LARGE_UNITS = 512  # above this a recurrent kernel outgrows the caches and wants repacking
 WIDE_UNITS = 192  # above this a library is faster, unless a product has few rows
-_FEW_ROWS = 30  # up to here a library spends longer repacking than it gains
+# Up to here a library spends longer repacking than it gains. Sixteen lanes is AVX-512.
+_FEW_ROWS = 100 if LANES == 16 else 30
 _MANY_ROWS = 1024  # past this the repacking is a small part of a product
 _HELPERS = ThreadPoolExecutor()
 
