@@ -21,7 +21,7 @@ from replication.lm.settings import TextModelSettings
 from replication.runs.task import Job, Machine
 
 NAME, THREADS = "text-lm", 2
-SETTINGS = TextModelSettings(units=352, batch_size=192, max_words=500_000)  # english-lstm's shape
+SETTINGS = TextModelSettings(units=352, batch_size=192, max_words=500_000)
 _MORE_WORDS = 1.1
 
 

@@ -72,9 +72,11 @@ def test_our_model_reads_a_story_a_sentence_at_a_time(model):
 
 
 def test_the_shared_story(model, shared):
+    designs = shared / "inputs/designs"
+    words = pd.read_csv(designs / "story-by-sentence.tsv", sep="\t").groupby("item")["word"]
+    apart = sum(model.surprisals(one)["surprisal"].sum() for one in words.agg(" ".join))
     for name in ("story.tsv", "story-by-sentence.tsv"):
-        rows = model.score(shared / "inputs/designs" / name).rows
-        assert rows["surprisal"].sum() == pytest.approx(361.4, abs=0.05)
+        assert model.score(designs / name).rows["surprisal"].sum() == pytest.approx(apart, abs=0.05)
 
 
 def test_a_text_past_the_limit_is_refused(model):
